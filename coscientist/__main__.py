@@ -1,0 +1,3 @@
+from coscientist.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The built-in agents: one LangGraph graph each, with its prompts beside it as text files."""

@@ -1,0 +1,69 @@
+"""What the built-in agents share: a compiled graph behind the public contract."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Annotated, Any, TypedDict
+
+from langgraph.graph import StateGraph
+from langgraph.runtime import Runtime
+from pydantic import AfterValidator, Field
+
+from coscientist.domain.contract import Agent, Context, Job, Result
+from coscientist.domain.model import OPENING
+from coscientist.domain.records import Hypothesis, Review
+from coscientist.domain.text import clean
+
+Tools = Runtime[Context]
+Graph = StateGraph[Any, Any, Any, Any]
+
+
+class Work(TypedDict, total=False):
+    job: Job
+    result: Result
+
+
+class GraphAgent(Agent):
+    @abstractmethod
+    def build(self) -> Graph:
+        """A graph that takes `job` and leaves `result`."""
+
+    @cached_property
+    def graph(self) -> Any:
+        return self.build().compile(checkpointer=False, name=self.name)
+
+    async def run(self, job: Job, context: Context) -> Result:
+        result: Result = (await self.graph.ainvoke({"job": job}, context=context))["result"]
+        return result
+
+
+def _has_words(text: str) -> str:
+    text = clean(text)
+    if not any(character.isalnum() for character in text):
+        raise ValueError("empty")
+    return text
+
+
+Words = Annotated[str, AfterValidator(_has_words)]
+
+
+def opening(words: str = "") -> Any:
+    """Makes the embedded model begin a field with these words, which steers it far better than an instruction."""
+    return Field(json_schema_extra={OPENING: words})
+
+
+def in_full(hypothesis: Hypothesis) -> str:
+    parts = (("", hypothesis.statement), ("Mechanism: ", hypothesis.mechanism), ("Experiment: ", hypothesis.experiment))
+    return "\n".join(label + text for label, text in parts if text)
+
+
+def reviews_of(hypothesis: Hypothesis) -> str:
+    return "\n".join(map(_review, hypothesis.reviews)) or "None."
+
+
+def _review(review: Review) -> str:
+    parts = (("Strength: ", review.strength), ("Weakness: ", review.weakness))
+    return " ".join(label + text for label, text in parts if text)
+
+
+def headed(heading: str, body: str) -> str:
+    return f"{heading}\n{body}" if body else ""

@@ -1,0 +1,71 @@
+"""Meta-review: the recurring criticisms, which reach later prompts, and the research overview."""
+
+from collections.abc import Iterable
+
+from langgraph.graph import START, StateGraph
+from pydantic import BaseModel
+
+from coscientist.agents.graph import Graph, GraphAgent, Tools, Words, Work, in_full, opening, reviews_of
+from coscientist.domain.contract import META_REVIEW, RANKING, Job, Result, StudyState
+from coscientist.domain.records import CRITIQUE, OVERVIEW, Note
+from coscientist.domain.text import bullets
+
+CRITIQUE_JOB = "critique"
+OVERVIEW_JOB = "overview"
+MOST_REVIEWED = 30
+LEADERS_IN_OVERVIEW = 6
+LEADERS_IN_SHORT_OVERVIEW = 3
+
+
+class Critique(BaseModel):
+    advice: Words = opening("A new hypothesis should ")
+
+
+class Overview(BaseModel):
+    summary: Words = opening("The leading hypotheses propose ")
+    open_questions: Words = opening("It is not yet known whether ")
+    next_step: Words = opening("The first experiment should ")
+
+
+class MetaReview(GraphAgent):
+    name = META_REVIEW
+
+    def schedule(self, state: StudyState) -> Iterable[Job]:
+        if state.closing:
+            # The key stays the same while nothing new has happened, so an overview is not paid for twice.
+            key = f"{len(state.hypotheses)}/{len(state.jobs(RANKING))}"
+            yield Job(
+                kind=OVERVIEW_JOB, hypotheses=[h.id for h in state.leaders(LEADERS_IN_OVERVIEW) if h.matches], key=key
+            )
+        else:
+            reviewed = [id for id, hypothesis in state.hypotheses.items() if hypothesis.reviews]
+            yield Job(kind=CRITIQUE_JOB, hypotheses=reviewed[-MOST_REVIEWED:], key=str(len(state.jobs(self.name))))
+
+    def build(self) -> Graph:
+        graph = StateGraph(Work).add_node(CRITIQUE_JOB, critique).add_node(OVERVIEW_JOB, overview)
+        return graph.add_conditional_edges(START, _kind, [CRITIQUE_JOB, OVERVIEW_JOB])
+
+
+async def _kind(state: Work) -> str:
+    return state["job"].kind
+
+
+async def critique(state: Work, runtime: Tools) -> Work:
+    context = runtime.context
+    hypotheses = map(context.hypothesis, state["job"].hypotheses[-context.profile.listed :])
+    weaknesses = [weakness for hypothesis in hypotheses if (weakness := hypothesis.reviews[0].weakness)]
+    if not weaknesses:
+        return {"result": Result()}
+    reply = await context.ask("critique", context.prompt("critique", reviews=bullets(weaknesses)), Critique)
+    return {"result": Result(notes=[Note(kind=CRITIQUE, text=reply.advice)])}
+
+
+async def overview(state: Work, runtime: Tools) -> Work:
+    context = runtime.context
+    leaders = [context.hypothesis(id) for id in state["job"].hypotheses]
+    if context.profile.reasons_well:
+        shown = "\n\n".join(f"{h.id}: {in_full(h)}\nReviews: {reviews_of(h)}" for h in leaders)
+    else:
+        shown = bullets([h.statement for h in leaders[:LEADERS_IN_SHORT_OVERVIEW]])
+    reply = await context.ask("overview", context.prompt("overview", leaders=shown), Overview)
+    return {"result": Result(notes=[Note(kind=OVERVIEW, text="\n\n".join(reply.model_dump().values()))])}

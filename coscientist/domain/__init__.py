@@ -1,0 +1,1 @@
+"""Frozen types, errors and protocols that every layer shares."""

@@ -1,0 +1,150 @@
+"""The public contract for an agent. The built-in agents use nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel, Field, JsonValue
+
+from coscientist.domain.base import Frozen
+from coscientist.domain.goal import Goal
+from coscientist.domain.profile import Profile
+from coscientist.domain.prompt import Prompt
+from coscientist.domain.records import Draft, Hypothesis, Match, Note, Review
+
+ReplyT = TypeVar("ReplyT", bound=BaseModel)
+
+SUPERVISOR = "supervisor"
+GENERATION = "generation"
+PROXIMITY = "proximity"
+REFLECTION = "reflection"
+RANKING = "ranking"
+EVOLUTION = "evolution"
+META_REVIEW = "meta-review"
+BUILT_IN_AGENTS = (SUPERVISOR, GENERATION, PROXIMITY, REFLECTION, RANKING, EVOLUTION, META_REVIEW)
+WRITERS = (GENERATION, EVOLUTION)
+JUDGE = "judge"
+
+
+class Job(Frozen):
+    """A frozen input. An agent's job runs once per study for each `kind`, `hypotheses` and `key`."""
+
+    kind: str = "default"
+    hypotheses: Sequence[str] = ()
+    key: str = ""
+    inputs: Mapping[str, JsonValue] = Field(default_factory=dict)
+    calls: int = Field(1, ge=0, description="Model calls expected, for the supervisor's planning.")
+
+    @property
+    def identity(self) -> str:
+        return "/".join((self.kind, ",".join(self.hypotheses), self.key))
+
+
+class Result(Frozen):
+    """What a job found. It is stored whole or not at all."""
+
+    hypotheses: Sequence[Draft] = ()
+    reviews: Sequence[Review] = ()
+    matches: Sequence[Match] = ()
+    notes: Sequence[Note] = ()
+    set_aside: Mapping[str, str] = Field(default_factory=dict, description="Hypothesis id to the reason.")
+
+
+class StudyState(Protocol):
+    """A read-only view of a running study, for `Agent.schedule`."""
+
+    @property
+    def goal(self) -> Goal: ...
+
+    @property
+    def hypotheses(self) -> Mapping[str, Hypothesis]:
+        """All of them by id, oldest first, including those set aside."""
+
+    @property
+    def awaiting_screen(self) -> Iterable[str]:
+        """Ids that wait for proximity. Each moves on when a proximity job that names it ends."""
+
+    @property
+    def awaiting_review(self) -> Iterable[str]:
+        """Ids that wait for reflection. Each enters the tournament when a reflection job that names it ends."""
+
+    @property
+    def closing(self) -> bool:
+        """Whether the run is ending, and wants its overview."""
+
+    @property
+    def review_depth(self) -> int:
+        """How many of the leaders are worth a second review."""
+
+    def leaders(self, count: int) -> Sequence[Hypothesis]:
+        """The best hypotheses in the tournament so far. Those yet to play come last."""
+
+    def notes(self, kind: str) -> Sequence[str]: ...
+
+    def jobs(self, agent: str) -> Sequence[Job]:
+        """Every job that the agent has been given, oldest first."""
+
+    def next_match(self) -> Job | None:
+        """The ranking job that would tell the most, within the budget."""
+
+
+class Context(Protocol):
+    """How a running job reaches the world. Every call through it is traced, journalled and budgeted."""
+
+    @property
+    def goal(self) -> Goal: ...
+
+    @property
+    def profile(self) -> Profile:
+        """How much this job's model can do."""
+
+    def hypothesis(self, id: str) -> Hypothesis: ...
+
+    def notes(self, kind: str) -> Sequence[str]:
+        """Notes that existed when the job was scheduled, oldest first."""
+
+    def prompt(self, name: str, **values: str) -> Prompt:
+        """Fills in one of the study's named prompts."""
+
+    async def ask(
+        self,
+        step: str,
+        prompt: str | Prompt,
+        reply: type[ReplyT],
+        *,
+        role: str | None = None,
+        max_tokens: int | None = None,
+    ) -> ReplyT:
+        """Asks the agent's model, or `role`'s, and raises `NoAnswer` if no valid reply comes.
+
+        `step` names the call within the job, so that a resumed job gets its reply without paying again.
+        """
+
+    async def compare(self, step: str, prompt: str | Prompt, first: str, second: str) -> Match:
+        """Asks the job's judge whether hypothesis a (`first`) or b (`second`) of the prompt wins."""
+
+    async def nearest(self, id: str) -> tuple[Hypothesis, float] | None:
+        """The most similar earlier hypothesis and the cosine similarity of the two statements."""
+
+
+class Agent(ABC):
+    """Subclass it to add an agent, or to replace the built-in one that has the same `name`."""
+
+    name: str
+
+    def schedule(self, state: StudyState) -> Iterable[Job]:
+        """The jobs that this agent wants now, most useful first. Those it was already given are skipped.
+
+        It is called whenever a slot is free, so keep it quick. A replacement may leave it out, and then gets
+        the jobs of the agent that it replaces.
+        """
+        return ()
+
+    @abstractmethod
+    async def run(self, job: Job, context: Context) -> Result: ...
+
+
+class Embeddings(Protocol):
+    """LangChain's `Embeddings` fits this."""
+
+    def embed_documents(self, texts: list[str]) -> Any: ...

@@ -1,0 +1,104 @@
+"""What a study remembers: hypotheses, reviews, matches and notes."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from coscientist.domain.base import Frozen
+from coscientist.domain.text import clean
+
+Text = Annotated[str, AfterValidator(clean)]
+
+# Kinds of note that the built-in agents read and write.
+FOCUS_AREA = "focus_area"
+CRITIQUE = "critique"
+DIRECTIVE = "directive"
+OVERVIEW = "overview"
+WARNING = "warning"
+
+PERSON = "person:"
+
+
+class Draft(Frozen):
+    """A hypothesis as an agent hands it in. The study gives it an id and records its origin."""
+
+    title: Text = Field(min_length=1)
+    statement: Text = Field(min_length=1)
+    mechanism: Text = ""
+    experiment: Text = ""
+    strategy: Text = ""
+    parents: tuple[str, ...] = ()
+
+
+class Origin(Frozen):
+    agent: str
+    strategy: str
+
+
+class Review(Frozen):
+    """`verdict` is None where the reviewer only comments. "reject" sets the hypothesis aside."""
+
+    hypothesis: str
+    kind: Text = "initial"
+    verdict: Literal["pass", "revise", "reject"] | None = None
+    strength: Text = ""
+    weakness: Text = ""
+
+
+class Citation(Frozen):
+    paper_id: str
+    quote: str
+    quote_found: bool
+    support: str
+
+
+class Hypothesis(Frozen):
+    """An immutable hypothesis. The fields from `rank` on are filled in where it is read from a ranking."""
+
+    id: str
+    title: str
+    statement: str
+    mechanism: str
+    experiment: str
+    origin: Origin
+    parents: tuple[str, ...] = ()
+    reviews: tuple[Review, ...] = ()
+    artifact: dict[str, Any] | None = None
+    citations: tuple[Citation, ...] = ()
+    rank: int = 0
+    elo: float = 1200.0
+    elo_low: float | None = Field(None, description="Lower end of the 90% interval.")
+    elo_high: float | None = Field(None, description="Upper end of the 90% interval.")
+    p_best: float | None = Field(
+        None, description="Chance that the judges prefer it to all others, not that it is true."
+    )
+    matches: int = Field(0, description="Verdicts that it took part in; each order is one.")
+    cluster: int | None = Field(None, description="Hypotheses on a similar theme share a number.")
+
+
+class Match(Frozen):
+    """One verdict on two hypotheses, in the order shown."""
+
+    first: str
+    second: str
+    p_first: float = Field(ge=0, le=1, description="1 or 0 for a plain verdict, 0.5 for a tie, else the judge's odds.")
+    judge: Text
+    reason: Text = ""
+    debate: tuple[Text, ...] = Field((), description="The turns of the debate that the judge heard, if there was one.")
+
+
+class Note(Frozen):
+    """Text left for later jobs. A note of kind "warning" is shown to the user."""
+
+    kind: str
+    text: Text
+
+
+class RatingPoint(Frozen):
+    """The top of the table as it stood after so much compute."""
+
+    calls: int
+    tokens: int
+    hypotheses: int
+    best_elo: float
+    top10_elo: float = Field(description="The mean of the ten best.")

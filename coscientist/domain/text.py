@@ -1,0 +1,85 @@
+"""Text as people save it, and text that is safe to store and show."""
+
+import codecs
+import re
+import unicodedata
+from pathlib import Path
+
+from coscientist.domain.errors import InputError
+
+# UTF-32 comes first because its little-endian mark starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u200b\u202a-\u202e\u2066-\u2069]")
+_LEGACY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949",
+                     "cp950"]  # fmt: skip
+
+
+def clean(text: str) -> str:
+    """Normalises line ends and accents, and drops characters that steer a terminal or cannot be stored."""
+    text = re.sub("\r\n?|[\x0b\x0c\x85\u2028\u2029]", "\n", text).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", _CONTROL.sub("", text)).strip()
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = " ".join(clean(text).split())
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, singular: str, plural: str | None = None) -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def bullets(lines: "list[str] | tuple[str, ...]") -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def read_text(path: Path, what: str, max_bytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except FileNotFoundError:
+        raise InputError(f"The {what} {path} does not exist; check the path.") from None
+    except OSError as error:
+        raise InputError(f"The {what} {path} cannot be read ({error.strerror}); name a readable file.") from None
+    if len(data) > max_bytes:
+        raise InputError(f"The {what} {path} is over the limit of {max_bytes:,} bytes; shorten it.")
+    text = _decode(data)
+    if text is None or "\x00" in text or text.startswith(("{\\rtf", "%PDF-")):
+        raise InputError(f"The {what} {path} is not plain text in a known encoding; save it as UTF-8 text.")
+    return clean(text)
+
+
+def _decode(data: bytes) -> str | None:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _guess_encoding(data)
+    try:
+        return data.decode(encoding) if encoding else None
+    except UnicodeDecodeError:
+        return None
+
+
+def _guess_encoding(data: bytes) -> str | None:
+    if b"\x00" in data:
+        even, odd = data[0::2].count(0), data[1::2].count(0)
+        return "utf-16-le" if odd > 4 * even else "utf-16-be" if even > 4 * odd else None
+    try:
+        data.decode("utf-8")
+    except UnicodeDecodeError:
+        return _guess_legacy_encoding(data)
+    return "utf-8"
+
+
+def _guess_legacy_encoding(data: bytes) -> str | None:
+    # Detectors misread short Western text, which is easy to tell: its accents stand alone or in pairs.
+    western = data.decode("cp1252", errors="replace")
+    if not re.search(r"[^\x00-\x7f]{4}|\ufffd|\w[³¹¿¾¥£¯¼]\w", western):
+        return "cp1252"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=_LEGACY_ENCODINGS).best()
+    return best.encoding if best else None

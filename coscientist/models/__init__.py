@@ -1,0 +1,1 @@
+"""Chat model providers, prices and embeddings."""

@@ -1,0 +1,48 @@
+"""Runs a study on a thread with its own event loop, for callers that are not async: scripts and notebooks alike."""
+
+import asyncio
+import contextvars
+import queue
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import suppress
+from typing import Any
+
+from coscientist.domain.events import Event
+from coscientist.orchestrator.reporter import Listener
+
+# Windows delivers Ctrl-C only between waits.
+POLL_SECONDS = 0.2
+
+
+def events_of(start: Callable[[Listener], Coroutine[Any, Any, object]]) -> Iterator[Event]:
+    """Ctrl-C, or leaving the loop early, stops the run cleanly. A second Ctrl-C does not wait for calls in flight."""
+    events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(start(events.put), context=contextvars.copy_context())
+    finished = threading.Event()
+
+    def work() -> None:
+        try:
+            loop.run_until_complete(asyncio.wait([task]))
+            loop.run_until_complete(loop.shutdown_asyncgens())
+        finally:
+            loop.close()
+            finished.set()
+            events.put(None)
+
+    threading.Thread(target=work, name="coscientist", daemon=True).start()
+    try:
+        while True:
+            with suppress(queue.Empty):
+                if (event := events.get(timeout=POLL_SECONDS)) is None:
+                    break
+                yield event
+    finally:
+        while not finished.is_set():
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(task.cancel)
+            with suppress(KeyboardInterrupt):
+                while not finished.wait(POLL_SECONDS):
+                    pass
+    task.result()

@@ -1,0 +1,126 @@
+"""The study's hypotheses and notes in memory, as the study file has them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from coscientist.domain.contract import EVOLUTION, PROXIMITY, REFLECTION, Result
+from coscientist.domain.records import Hypothesis, Note, Origin, Review
+from coscientist.memory.findings import Findings, StoredJob
+from coscientist.tournament.standings import to_elo
+from coscientist.tournament.tournament import Tournament
+
+
+class BadResult(Exception):
+    """An agent returned something that cannot be stored."""
+
+
+class Pool:
+    """A hypothesis waits for proximity, then for reflection, and then plays in the tournament until it is set aside."""
+
+    def __init__(self, findings: Findings, jobs: Sequence[StoredJob], seed: int) -> None:
+        self.tournament = Tournament(seed)
+        self.hypotheses = {hypothesis.id: hypothesis for hypothesis in findings.hypotheses()}
+        self.awaiting_screen = dict.fromkeys(self.hypotheses)
+        self.awaiting_review: dict[str, None] = {}
+        self.set_aside: dict[str, str] = {}
+        self.set_aside_in_a_row = 0
+        self.review_count = 0
+        self.living_children = sum(map(_is_child, self.hypotheses.values()))
+        self.last_note = 0
+        self._notes: defaultdict[str, dict[int, str]] = defaultdict(dict)
+        self._add_reviews(findings.reviews())
+        self.add_notes(findings.notes())
+        matches = findings.matches()
+        for id in dict.fromkeys(id for match in matches for id in (match.first, match.second)):
+            self.admit(id)
+        self._set_aside(findings.set_aside())
+        for stored in jobs:
+            if stored.status != "pending":
+                self.advance(stored)
+        self.tournament.restore(matches)
+        self.set_aside_in_a_row = 0
+
+    def notes(self, kind: str, until: int | None = None) -> list[str]:
+        return [text for id, text in sorted(self._notes[kind].items()) if until is None or id <= until]
+
+    def add_notes(self, notes: Mapping[int, Note]) -> None:
+        for id, note in notes.items():
+            self._notes[note.kind][id] = note.text
+            self.last_note = max(self.last_note, id)
+
+    def leaders(self, count: int) -> list[Hypothesis]:
+        tournament = self.tournament
+        return [
+            self.hypotheses[id].model_copy(
+                update={"rank": rank, "elo": to_elo(tournament.strength(id)), "matches": tournament.played[id]}
+            )
+            for rank, id in enumerate(tournament.leaders(count), 1)
+        ]
+
+    def prepare(self, stored: StoredJob, result: object) -> tuple[list[Hypothesis], Result]:
+        """Checks a result, gives its drafts their ids, and sets aside what its reviews reject."""
+        if not isinstance(result, Result):
+            raise BadResult(f"run returned {type(result).__name__}, not a Result")
+        named = [*result.set_aside, *(review.hypothesis for review in result.reviews)]
+        for id in (*named, *(parent for draft in result.hypotheses for parent in draft.parents)):
+            if id not in self.hypotheses:
+                raise BadResult(f"its result names {id!r}, which is no hypothesis of this study")
+        for match in result.matches:
+            if match.first == match.second or not (match.first in self.tournament and match.second in self.tournament):
+                raise BadResult("its result has a match that is not between two hypotheses in the tournament")
+        hypotheses = [
+            Hypothesis(
+                id=f"H{number}",
+                origin=Origin(agent=stored.agent, strategy=draft.strategy or stored.job.kind),
+                **draft.model_dump(exclude={"strategy"}),
+            )
+            for number, draft in enumerate(result.hypotheses, len(self.hypotheses) + 1)
+        ]
+        rejected = {r.hypothesis: f"Rejected in review: {r.weakness}" for r in result.reviews if r.verdict == "reject"}
+        return hypotheses, result.model_copy(update={"set_aside": rejected | dict(result.set_aside)})
+
+    def apply(self, hypotheses: Sequence[Hypothesis], result: Result) -> None:
+        for hypothesis in hypotheses:
+            self.hypotheses[hypothesis.id] = hypothesis
+            self.awaiting_screen[hypothesis.id] = None
+            self.living_children += _is_child(hypothesis)
+        self._add_reviews(result.reviews)
+        self._set_aside(result.set_aside)
+        for match in result.matches:
+            self.tournament.record(match)
+
+    def advance(self, stored: StoredJob) -> None:
+        """Moves on the hypotheses of a job that has ended. One whose review failed competes without it."""
+        for id in stored.job.hypotheses:
+            if stored.agent == PROXIMITY and id in self.awaiting_screen:
+                del self.awaiting_screen[id]
+                self.awaiting_review[id] = None
+            elif stored.agent == REFLECTION and id in self.awaiting_review:
+                self.admit(id)
+
+    def admit(self, id: str) -> None:
+        self._stop_waiting(id)
+        self.tournament.add(id)
+        self.set_aside_in_a_row = 0
+
+    def _add_reviews(self, reviews: Iterable[Review]) -> None:
+        for review in reviews:
+            hypothesis = self.hypotheses[review.hypothesis]
+            self.hypotheses[hypothesis.id] = hypothesis.model_copy(update={"reviews": (*hypothesis.reviews, review)})
+            self.review_count += 1
+
+    def _set_aside(self, reasons: Mapping[str, str]) -> None:
+        for id, reason in reasons.items():
+            self.living_children -= id not in self.set_aside and _is_child(self.hypotheses[id])
+            self.set_aside[id] = reason
+            self.set_aside_in_a_row += 1
+            self._stop_waiting(id)
+            self.tournament.retire(id)
+
+    def _stop_waiting(self, id: str) -> None:
+        self.awaiting_screen.pop(id, None)
+        self.awaiting_review.pop(id, None)
+
+
+def _is_child(hypothesis: Hypothesis) -> bool:
+    return hypothesis.origin.agent == EVOLUTION

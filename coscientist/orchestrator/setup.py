@@ -1,0 +1,89 @@
+"""Everything that a run needs and that can be checked before anything is spent."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from coscientist.agents.prompts import PromptSet
+from coscientist.domain.budget import Budget
+from coscientist.domain.contract import GENERATION, JUDGE, Agent, Embeddings
+from coscientist.domain.errors import InputError
+from coscientist.domain.goal import Goal
+from coscientist.domain.model import FREE
+from coscientist.domain.settings import Settings
+from coscientist.models import addresses
+from coscientist.models.names import is_object_name
+from coscientist.models.roster import Roster
+from coscientist.orchestrator.costs import SMALLEST_RUN, Tariff
+
+# Writing, two reviews, and a share of the critiques and debates.
+CALLS_BESIDE_VERDICTS = 4
+
+
+@dataclass(frozen=True)
+class Objects:
+    """What the caller gave that a study file cannot hold."""
+
+    models: Mapping[str, Any] = field(default_factory=dict)
+    agents: Sequence[Agent] = ()
+    embeddings: Embeddings | None = None
+    # Whether the caller gave the base URL, which a study file alone may not decide.
+    named_base_url: bool = False
+
+
+class Setup:
+    def __init__(self, goal: Goal, settings: Settings, objects: Objects, budget: Budget) -> None:
+        _require_objects(settings, objects)
+        self.goal = goal
+        self.settings = settings
+        self.objects = objects
+        self.stated_budget = budget
+        self.roster = Roster(settings, objects.models)
+        self.prompts = PromptSet(settings.prompts)
+        self.tariff.check(budget)
+
+    @property
+    def tariff(self) -> Tariff:
+        return Tariff(self.roster, self.prompts, self.goal)
+
+    @property
+    def uses_default_limit(self) -> bool:
+        """A dollar limit on free models would never be reached."""
+        budget = self.stated_budget
+        can_spend = any(info.price != FREE for info in self.roster.models.values())
+        return not (budget.calls or budget.tokens or budget.minutes or (budget.usd and can_spend))
+
+    @property
+    def budget(self) -> Budget:
+        if not self.uses_default_limit:
+            return self.stated_budget
+        calls = self.calls_for_hypotheses or self.roster.info_for(GENERATION).profile.default_calls
+        return self.stated_budget.updated(Budget(calls=calls))
+
+    @property
+    def limit_in_words(self) -> str:
+        return f"{self.budget}" + (" (the default; a limit of your own replaces it)" if self.uses_default_limit else "")
+
+    @property
+    def calls_for_hypotheses(self) -> int | None:
+        """What the stated number of hypotheses usually takes."""
+        each = CALLS_BESIDE_VERDICTS + self.roster.info_for(JUDGE).profile.verdicts_per_hypothesis
+        count = self.settings.hypotheses
+        return count and math.ceil(sum(SMALLEST_RUN.values()) + count * each)
+
+    def check_access(self) -> None:
+        self.roster.check_keys()
+        if self.settings.base_url:
+            (addresses.remember if self.objects.named_base_url else addresses.require_named)(self.settings.base_url)
+
+
+def _require_objects(settings: Settings, objects: Objects) -> None:
+    models = {name for names in settings.models.values() for name in names if is_object_name(name)}
+    missing = [
+        *(f"the model {name} (model=)" for name in sorted(models - objects.models.keys())),
+        *(f"the agent {name!r} (agents=)" for name in settings.agents if name not in {a.name for a in objects.agents}),
+        *([f"{settings.embeddings} (embeddings=)"] if settings.embeddings and not objects.embeddings else []),
+    ]
+    if missing:
+        raise InputError(f"This study uses {' and '.join(missing)}; pass the same to Study.open in Python to run it.")

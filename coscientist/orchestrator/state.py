@@ -1,0 +1,155 @@
+"""A running study as agents and the policy see it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from coscientist.agents.meta_review import CRITIQUE_JOB
+from coscientist.agents.ranking import DEBATE_JOB, match_job
+from coscientist.agents.reflection import SECOND_REVIEW
+from coscientist.domain.contract import (
+    EVOLUTION,
+    GENERATION,
+    META_REVIEW,
+    RANKING,
+    REFLECTION,
+    SUPERVISOR,
+    WRITERS,
+    Job,
+)
+from coscientist.domain.records import Hypothesis
+from coscientist.orchestrator.board import Board
+from coscientist.orchestrator.context import Services
+from coscientist.orchestrator.policy import Payoff, Statistics
+from coscientist.tournament.tournament import MIN_OPPONENTS
+
+DEBATING_LEADERS = 4
+# A debate costs five calls, so debates are held to this share of the tournament's.
+DEBATE_SHARE = 0.15
+CLEAR_LEAD = 0.9
+
+
+class LiveState:
+    """It is the `StudyState` that agents schedule from."""
+
+    def __init__(self, services: Services, board: Board, hypothesis_limit: int | None) -> None:
+        self.goal = services.goal
+        self.closing = False
+        self.review_depth = 0
+        self.calls_left = 0.0
+        self._services = services
+        self._pool = services.pool
+        self._board = board
+        self._hypothesis_limit = hypothesis_limit
+        self._reviews_at_critique = self._pool.review_count
+        self._podium: list[str] = []
+        self._podium_since = 0
+        self._settled = False
+        self._judged: Counter[str] = Counter()
+        self._paid_off: Counter[str] = Counter()
+        self.take_stock()
+
+    @property
+    def hypotheses(self) -> Mapping[str, Hypothesis]:
+        return self._pool.hypotheses
+
+    @property
+    def awaiting_screen(self) -> Iterable[str]:
+        return self._pool.awaiting_screen.keys()
+
+    @property
+    def awaiting_review(self) -> Iterable[str]:
+        return self._pool.awaiting_review.keys()
+
+    def leaders(self, count: int) -> Sequence[Hypothesis]:
+        return self._pool.leaders(count) if count else ()
+
+    def notes(self, kind: str) -> Sequence[str]:
+        return self._pool.notes(kind)
+
+    def jobs(self, agent: str) -> Sequence[Job]:
+        return self._board.given[agent]
+
+    def next_match(self) -> Job | None:
+        roster = self._services.roster
+        pairing = self._pool.tournament.next_pairing(
+            roster.judges, max_calls=int(min(self.calls_left, 2)), similarity=self._services.neighbours.similarity
+        )
+        if pairing is None:
+            return None
+        turns = roster.models[pairing.judge].profile.debate_turns
+        debating = not pairing.both_orders and self._deserves_debate(pairing.first, pairing.second, turns)
+        return match_job(pairing, turns if debating else 0)
+
+    def note_critique(self) -> None:
+        self._reviews_at_critique = self._pool.review_count
+
+    def take_stock(self) -> None:
+        """Works out what is paying off and whether the top has settled. It follows each refit."""
+        pool, tournament = self._pool, self._pool.tournament
+        table = [id for id in tournament.leaders(len(pool.hypotheses)) if tournament.played[id]]
+        self._judged = Counter(pool.hypotheses[id].origin.agent for id in (*table, *pool.set_aside))
+        self._paid_off = Counter(pool.hypotheses[id].origin.agent for id in table[: (len(table) + 3) // 4])
+        for reviews in (hypothesis.reviews for hypothesis in pool.hypotheses.values()):
+            for review in reviews[1:]:
+                self._judged[review.kind] += 1
+                self._paid_off[review.kind] += review.verdict != reviews[0].verdict
+        verdicts = len(tournament.verdicts)
+        if table[:3] != self._podium:
+            self._podium, self._podium_since = table[:3], verdicts
+        steady = verdicts - self._podium_since >= max(12, len(table))
+        self._settled = len(table) > 1 and (steady or tournament.chance_above(table[0], table[1]) >= CLEAR_LEAD)
+
+    def statistics(self, slots: int, running: int, can_evolve: bool) -> Statistics:
+        pool, board, roster = self._pool, self._board, self._services.roster
+        tournament = pool.tournament
+        writing = sum(board.open_for(agent) for agent in WRITERS)
+        waiting = len(pool.awaiting_screen) + len(pool.awaiting_review)
+        under_review = sum(
+            id in pool.awaiting_review for s in board.open.values() if s.agent == REFLECTION for id in s.job.hypotheses
+        )
+        judge = roster.judges[0]
+        profile = roster.models[judge].profile
+        critiques = (META_REVIEW, CRITIQUE_JOB)
+        return Statistics(
+            slots=slots,
+            running=running,
+            calls_left=self.calls_left,
+            hypothesis_limit=self._hypothesis_limit,
+            verdicts_per_hypothesis=profile.verdicts_per_hypothesis,
+            calls_per_match=2 if tournament.is_soft(judge) or not profile.reasons_well else 1,
+            has_plan=bool(board.ended[SUPERVISOR]),
+            written=len(pool.hypotheses) + writing,
+            alive=len(pool.hypotheses) - len(pool.set_aside) + writing,
+            living_children=pool.living_children + board.open_for(EVOLUTION),
+            active=tournament.size,
+            reviews_to_start=writing + waiting - under_review,
+            verdicts=board.calls[RANKING],
+            finished_verdicts=len(tournament.verdicts),
+            missing_opponents=tournament.missing_opponents(),
+            critiques_started=board.started[critiques],
+            critiques_ended=board.ended[critiques],
+            reviews_since_critique=pool.review_count - self._reviews_at_critique,
+            set_aside_in_a_row=pool.set_aside_in_a_row,
+            settled=self._settled,
+            generation=self._payoff(GENERATION, board.started[GENERATION]),
+            evolution=self._payoff(EVOLUTION, board.started[EVOLUTION]),
+            second_review=self._payoff(SECOND_REVIEW, board.started[REFLECTION, SECOND_REVIEW]),
+            can_evolve=can_evolve,
+            can_review_twice=roster.info_for(REFLECTION).profile.reasons_well,
+        )
+
+    def _payoff(self, name: str, started: int) -> Payoff:
+        return Payoff(started, self._judged[name], self._paid_off[name])
+
+    def _deserves_debate(self, first: str, second: str, turns: int) -> bool:
+        tournament, calls = self._pool.tournament, turns + 1
+        debate_calls = (self._board.started[RANKING, DEBATE_JOB] + 0.5) * calls
+        # Its turns come one after another, so one that starts late would leave the other slots idle.
+        has_time = self.calls_left >= calls * (1 + self._services.roster.concurrency / 4)
+        return bool(
+            turns
+            and has_time
+            and debate_calls <= DEBATE_SHARE * self._board.calls[RANKING]
+            and min(tournament.played[first], tournament.played[second]) >= MIN_OPPONENTS
+            and {first, second} <= set(tournament.leaders(DEBATING_LEADERS))
+        )

@@ -1,0 +1,32 @@
+"""Wording that the terminal and the exports share."""
+
+from coscientist.domain.records import Hypothesis, Review
+from coscientist.report.document import Report
+
+_STOPS = {
+    "budget": "the budget was used",
+    "settled": "the ranking settled",
+    "no_progress": "more calls brought no progress",
+    "fault": "of a fault",
+}
+
+
+def interval(hypothesis: Hypothesis) -> str:
+    return "" if hypothesis.elo_low is None else f"{hypothesis.elo_low:.0f} to {hypothesis.elo_high:.0f}"
+
+
+def lineage(hypothesis: Hypothesis) -> str:
+    parents = f" from {' and '.join(hypothesis.parents)}" if hypothesis.parents else ""
+    return f"{hypothesis.origin.agent} ({hypothesis.origin.strategy}){parents}"
+
+
+def review_in_words(review: Review) -> str:
+    verdict = f"({review.verdict})" if review.verdict else ""
+    return " ".join(filter(None, (verdict, review.strength, review.weakness)))
+
+
+def standing_of_study(report: Report) -> str:
+    study = report.study
+    models = ", ".join(dict.fromkeys(name for names in study.models.values() for name in names))
+    state = f"stopped because {_STOPS[study.stop_reason]}" if study.stop_reason in _STOPS else f"is {study.status}"
+    return f"Study {study.id} on {models} {state}. It used {report.usage}, and {study.minutes:.1f} minutes."

@@ -1,0 +1,84 @@
+"""Everything that was skipped, refused, unchecked or unreliable, counted from the study's own records."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from coscientist.domain.model import Outcome
+from coscientist.domain.records import Hypothesis
+from coscientist.domain.settings import StudyRecord
+from coscientist.domain.text import counted
+from coscientist.memory.findings import StoredJob
+from coscientist.memory.journal import CallTally
+from coscientist.tournament.judges import JudgeReport
+
+_CALL_TROUBLES = {
+    Outcome.TRUNCATED: "gave a reply that was cut off, and was not used",
+    Outcome.INVALID: "gave an invalid reply, which was not used",
+    Outcome.REFUSED: "got a refusal from the provider",
+    Outcome.LOST: "got no reply and may have been billed; usage counts the most that it could have cost",
+    Outcome.RATE_LIMITED: "met a rate limit, unbilled",
+    Outcome.UNAVAILABLE: "met a server error, unbilled",
+    Outcome.UNREACHABLE: "could not connect, unbilled",
+    Outcome.TOO_LONG: "had a prompt too long for the model, unbilled",
+    Outcome.BAD_REQUEST: "got a rejection of the request, unbilled",
+}
+
+
+def about_study(record: StudyRecord) -> Iterator[str]:
+    if record.fault:
+        yield record.fault
+    elif record.status == "interrupted":
+        yield "The run was interrupted, so these results are partial; `coscientist resume` continues it."
+    elif record.status == "running":
+        yield "The study is still running, so these results are partial."
+
+
+def about_results(ranked: Sequence[Hypothesis], unranked: int, overview: str) -> Iterator[str]:
+    if ranked:
+        yield "No literature was consulted: facts and novelty are unchecked."
+    if ranked and not overview:
+        yield "No overview was written."
+    if unreviewed := [hypothesis.id for hypothesis in ranked if not hypothesis.reviews]:
+        named = ", ".join(unreviewed[:10]) + (" and more" if len(unreviewed) > 10 else "")
+        yield f"{counted(len(unreviewed), 'hypothesis', 'hypotheses')} competed without a review: {named}."
+    if unranked:
+        yield f"{counted(unranked, 'hypothesis', 'hypotheses')} played no match and could not be ranked."
+
+
+def about_judges(judges: Sequence[JudgeReport]) -> Iterator[str]:
+    for judge in judges:
+        verdicts = counted(judge.verdicts, "verdict")
+        if judge.status == "without signal":
+            yield f"The judge {judge.judge} is without signal: its {verdicts} look like chance, so do not rely on them."
+        elif judge.status == "untested":
+            yield f"The judge {judge.judge} is untested: {verdicts} cannot yet show that it does better than chance."
+
+
+def about_calls(tallies: Sequence[CallTally], is_running: bool) -> Iterator[str]:
+    troubles: Counter[tuple[str, Outcome]] = Counter()
+    repaired: Counter[str] = Counter()
+    unmetered: Counter[str] = Counter()
+    for tally in tallies:
+        outcome = Outcome.LOST if tally.outcome is Outcome.SENT and not is_running else tally.outcome
+        troubles[tally.model, outcome] += tally.count
+        if outcome is Outcome.OK:
+            repaired[tally.model] += tally.count if tally.detail else 0
+            unmetered[tally.model] += tally.estimated
+    for (model, outcome), count in troubles.items():
+        if outcome in _CALL_TROUBLES:
+            yield f"{counted(count, 'call')} to {model} {_CALL_TROUBLES[outcome]}."
+    for model, count in (+repaired).items():
+        yield f"{counted(count, 'call')} to {model} gave a reply that had to be freed of a code fence or other text."
+    for model, count in (+unmetered).items():
+        yield f"{counted(count, 'call')} to {model} reported no token usage, so an upper bound is counted."
+
+
+def about_jobs(jobs: Sequence[StoredJob]) -> Iterator[str]:
+    causes = defaultdict(list)
+    for job in jobs:
+        if job.status == "failed":
+            causes[job.agent].append(job.error or "")
+    for agent, errors in causes.items():
+        cause = Counter(errors).most_common(1)[0][0].rstrip(".")
+        because = "because" if len(set(errors)) == 1 else "most often because"
+        yield f"{counted(len(errors), f'{agent} job')} failed, {because} {cause}."

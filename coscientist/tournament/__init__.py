@@ -1,0 +1,1 @@
+"""Ratings and pairing: pure mathematics, with no model and no storage."""

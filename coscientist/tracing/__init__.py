@@ -1,0 +1,1 @@
+"""OpenTelemetry spans: recording them and sending them."""
