@@ -35,7 +35,7 @@ def simulated(seed: int, size: int = 48, deviation: float = 1.2, skill: float = 
 
 
 def crowd_votes(data: Path) -> Callable[[int], World]:
-    """UKPConvArg: a call draws one of the pair's recorded votes. The truth is each argument's share of all its votes."""
+    """UKPConvArg: a call draws one of the pair's recorded votes. The truth is each argument's share of its votes."""
     groups = defaultdict(list)
     for line in (data / "pairwise_ukpconvarg/judgments.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)

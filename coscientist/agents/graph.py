@@ -1,6 +1,7 @@
 """What the built-in agents share: a compiled graph behind the public contract."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, TypedDict
 
@@ -13,27 +14,39 @@ from coscientist.domain.model import OPENING
 from coscientist.domain.records import Hypothesis, Review
 from coscientist.domain.text import clean
 
-Tools = Runtime[Context]
+
+@dataclass(frozen=True)
+class Scope:
+    """What every node of a job's graph is given beside the graph's state."""
+
+    job: Job
+    context: Context
+
+
+Tools = Runtime[Scope]
 Graph = StateGraph[Any, Any, Any, Any]
 
 
 class Work(TypedDict, total=False):
-    job: Job
     result: Result
 
 
 class GraphAgent(Agent):
     @abstractmethod
     def build(self) -> Graph:
-        """A graph that takes `job` and leaves `result`."""
+        """A graph that leaves a `result`."""
 
     @cached_property
     def graph(self) -> Any:
         return self.build().compile(checkpointer=False, name=self.name)
 
     async def run(self, job: Job, context: Context) -> Result:
-        result: Result = (await self.graph.ainvoke({"job": job}, context=context))["result"]
+        result: Result = (await self.graph.ainvoke({}, context=Scope(job, context)))["result"]
         return result
+
+
+def unpack(runtime: Tools) -> tuple[Job, Context]:
+    return runtime.context.job, runtime.context.context
 
 
 def _has_words(text: str) -> str:

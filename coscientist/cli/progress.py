@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
 
-from rich.console import Console, Group
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
@@ -60,7 +60,7 @@ class _View:
         if self.event is None:
             return Group()
         working = ", ".join(f"{agent} {count}" for agent, count in self.event.in_flight.items())
-        board = [leaderboard(self.event.leaders, live=True), ""] if self.event.leaders else []
+        board: list[RenderableType] = [leaderboard(self.event.leaders, live=True), ""] if self.event.leaders else []
         spend = Text(f"Spent:   {self.event.usage}, {minutes}:{seconds:02}")
         return Group("", *board, Text(f"Working: {working}"), spend)
 

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, Field, JsonValue
 
 from coscientist.domain.base import Frozen
 from coscientist.domain.goal import Goal
@@ -30,7 +30,7 @@ class Job(Frozen):
     """A frozen input. An agent's job runs once per study for each `kind`, `hypotheses` and `key`."""
 
     kind: str = "default"
-    hypotheses: Sequence[str] = ()
+    hypotheses: Annotated[Sequence[str], AfterValidator(tuple)] = ()
     key: str = ""
     inputs: Mapping[str, JsonValue] = Field(default_factory=dict)
     calls: int = Field(1, ge=0, description="Model calls expected, for the supervisor's planning.")

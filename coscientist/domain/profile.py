@@ -42,7 +42,7 @@ SMALL = Profile(
     },
     prompt_allowance_bytes=1200,
     default_calls=54,
-    verdicts_per_hypothesis=4.5,
+    verdicts_per_hypothesis=4,
     listed=4,
     reasons_well=False,
     debate_turns=0,

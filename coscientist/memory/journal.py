@@ -43,7 +43,12 @@ class Journal:
         return call
 
     def settle(self, call: int, reply: Reply, usage: Usage, estimated: bool) -> None:
-        row = {"outcome": reply.outcome, "detail": reply.detail, "reply": reply.text, "p_first": reply.p_first}
+        row: dict[str, object] = {
+            "outcome": reply.outcome,
+            "detail": reply.detail,
+            "reply": reply.text,
+            "p_first": reply.p_first,
+        }
         row |= {"estimated": estimated, **_columns(usage)}
         assignments = ", ".join(f"{column} = ?" for column in row)
         sql = f"UPDATE calls SET {assignments}, seconds = ? - started WHERE id = ?"

@@ -19,7 +19,7 @@ Track = Callable[[list[str]], Iterable[str]]
 def is_convertible(config_file: Path) -> bool:
     """The tokenizer settings written below are right for this family alone."""
     config = _read_json(config_file)
-    return config.get("model_type") == "llama" and config.get("vocab_size") == 49152
+    return (config.get("model_type"), config.get("vocab_size")) == ("llama", 49152)
 
 
 def convert(

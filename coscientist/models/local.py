@@ -40,7 +40,8 @@ class LocalModel(OpenAIModel):
         self._server = None
 
     def _body(self, request: Request) -> Json:
-        body = super()._body(request) | {"seed": request.seed}
+        body = super()._body(request)
+        body["seed"] = request.seed
         body["temperature"] = 0 if request.is_verdict else TEMPERATURE
         body["response_format"]["json_schema"]["schema"] = for_grammar(request.schema)
         if any(field.get("type") == "array" for field in request.schema.get("properties", {}).values()):

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
 from coscientist.domain.contract import JUDGE, RANKING
 from coscientist.domain.errors import InputError, did_you_mean
-from coscientist.domain.model import FREE, Model, ModelInfo
+from coscientist.domain.model import FREE, Model, ModelInfo, Reply, Request
 from coscientist.domain.profile import PROFILES, SMALL, STANDARD
 from coscientist.domain.settings import DEFAULT_ROLE, Settings
 from coscientist.models import hub, prices, weights
@@ -79,7 +79,7 @@ class Roster:
         """Each SDK takes up to a second to import, so only those in use are imported."""
         info = self.models[name]
         if isinstance(given := self._objects.get(name), Model):
-            return given
+            return _Described(info, given)
         if given is not None:
             from coscientist.models.langchain import LangChainModel
 
@@ -143,6 +143,20 @@ class Roster:
             hosts=() if file.exists() else (hub.hub_host(),),
             seconds_per_call=LOCAL_SECONDS_PER_CALL_AND_GB * size / 1e9 * (1 if small else 4),
         )
+
+
+@dataclass
+class _Described:
+    """A model object under this study's name, price and profile for it."""
+
+    info: ModelInfo
+    model: Model
+
+    async def complete(self, request: Request) -> Reply:
+        return await self.model.complete(request)
+
+    async def aclose(self) -> None:
+        """The model is the caller's to close."""
 
 
 def near_models(info: ModelInfo) -> str:

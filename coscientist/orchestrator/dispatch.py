@@ -69,13 +69,14 @@ class Dispatcher:
         # A screen seldom calls a model, so it takes no slot. With one slot it does, which makes a run repeatable.
         free = self._slots - sum(job.stored.agent != PROXIMITY or self._slots == 1 for job in running)
         wanted = self._wanted() if free > 0 else [PROXIMITY] * (self._slots > 1)
-        ordinary = [(job.stored.agent, job.open_calls) for job in running if not job.duty]
+        committed = self._reserve.committed((job.stored.agent, job.open_calls) for job in running if not job.duty)
+        self._state.room_for_verdicts = self._reserve.room_for_verdicts(committed)
         held_back = False
         for agent, job in self._offers(wanted):
             duty = self._reserve.duty_of(agent, job)
             if self._state.closing and agent == RANKING and duty is not Duty.PLACE:
                 continue
-            if self._reserve.admits(agent, job, ordinary, self._state.calls_left):
+            if self._reserve.admits(agent, job, committed, self._state.calls_left):
                 stored = self._findings.add_job(agent, job, self._pool.last_note)
                 self._board.add(stored)
                 self._start(stored, duty)

@@ -42,6 +42,11 @@ class Ledger:
     def has_room_for(self, cost: Cost) -> bool:
         return (Cost.of(self.spent) + cost).within(self._limit)
 
+    def times_that_fit(self, cost: Cost, beside: Cost) -> float:
+        taken = Cost.of(self.spent) + beside
+        parts = [(getattr(self._limit, unit), getattr(taken, unit), getattr(cost, unit)) for unit in Cost.__slots__]
+        return float(min((limit - used) / each for limit, used, each in parts if each))
+
     async def wait_for_room(self, worst: Cost, kept_back: Callable[[], Cost]) -> None:
         """Calls in flight nearly always cost less than they reserved, so one that does not fit yet waits for them."""
         while not self._closed:

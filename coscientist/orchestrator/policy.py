@@ -88,10 +88,20 @@ def decide(stats: Statistics) -> Decision:
     matches_are_ahead = stats.verdicts >= MATCHES_UP_FRONT * _verdicts_due(stats) and not stats.missing_opponents
     writing_first = matches_are_ahead or stats.generation.started < first_wave
     agents += writers + matches if writing_first else matches + writers
+    if not stats.running and not _pool_is_complete(stats):
+        agents += _last_resorts(stats)
+    return Decision(tuple(dict.fromkeys(agents)), _review_depth(stats), _stop_reason(stats))
+
+
+def _last_resorts(stats: Statistics) -> list[str]:
+    """What to try before stopping, when the usual order has nothing to offer or nothing that the budget admits."""
+    agents = []
+    if stats.active and _needs_first_child(stats):
+        agents += [EVOLUTION] if stats.critiques_started else [META_REVIEW, EVOLUTION]
     # A small pool runs out of matches before it runs out of budget.
-    if not (stats.running or writers or _pool_is_complete(stats)) and _spare_calls(stats) >= 2 + _placing_calls(stats):
+    if stats.alive < 2 or _spare_calls(stats) >= 2 + _placing_calls(stats):
         agents.append(GENERATION)
-    return Decision(tuple(agents), _review_depth(stats), _stop_reason(stats))
+    return agents
 
 
 def _pool_is_complete(stats: Statistics) -> bool:
@@ -148,7 +158,7 @@ def _writers(stats: Statistics, to_write: int, first_wave: int) -> list[str]:
     evolution = [EVOLUTION] if has_parents or (stats.active and not stats.running) else []
     share = min(0.8, max(0.2, stats.evolution.rate / (stats.evolution.rate + stats.generation.rate)))
     after_first_wave = stats.generation.started - first_wave + stats.evolution.started + 1
-    if not (_needs_first_child(stats) or stats.evolution.started < share * after_first_wave):
+    if not (_needs_first_child(stats) or stats.evolution.started < share * (after_first_wave + 1)):
         return [GENERATION]
     # While evolution waits for ranked parents, generation may fill the slots but not take its places.
     has_room = stats.generation.started + 1 <= (stats.written + to_write) * LARGEST_GENERATION_SHARE

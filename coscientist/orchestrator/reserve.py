@@ -54,15 +54,24 @@ class Reserve:
         """Faults can overdraw the reserve. Then a call yields only to those that matter more."""
         return self._tariff.of_duties({each: count for each, count in self._owed().items() if each > duty})
 
-    def admits(self, agent: str, job: Job, running: Iterable[tuple[str, int]], calls_left: float) -> bool:
-        """Whether the job fits at its worst. `running` has the agent and open calls of each job without a duty."""
+    def committed(self, running: Iterable[tuple[str, int]]) -> Cost:
+        """The reserve, and the worst case of the running jobs without a duty, given as agent and open calls."""
+        return sum((self._worst(*work) for work in running), self.kept_back(None))
+
+    def room_for_verdicts(self, committed: Cost) -> float:
+        # A newcomer's first verdict is already in the reserve.
+        own = bool(self._pool.tournament.unplayed)
+        return self._ledger.times_that_fit(self._tariff.of_duty(Duty.PLACE), beside=committed) + own
+
+    def admits(self, agent: str, job: Job, committed: Cost, calls_left: float) -> bool:
+        """Whether the job fits the budget at its worst."""
         if duty := self.duty_of(agent, job):
             return self._ledger.has_room_for(self._tariff.of_duty(duty) + self.kept_back_at_least(duty))
         if not job.calls:
             return True
         if self._board.parked or calls_left < job.calls:
             return False
-        needed = sum((self._worst(*work) for work in running), self.kept_back(None) + self._worst(agent, job.calls))
+        needed = committed + self._worst(agent, job.calls)
         if agent in WRITERS:
             needed += self._tariff.of_duties({Duty.REVIEW: 1, Duty.PLACE: 1})
         return self._ledger.has_room_for(needed)

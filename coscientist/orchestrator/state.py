@@ -20,6 +20,7 @@ from coscientist.domain.records import Hypothesis
 from coscientist.orchestrator.board import Board
 from coscientist.orchestrator.context import Services
 from coscientist.orchestrator.policy import Payoff, Statistics
+from coscientist.tournament.pairing import TOP
 from coscientist.tournament.tournament import MIN_OPPONENTS
 
 DEBATING_LEADERS = 4
@@ -36,6 +37,8 @@ class LiveState:
         self.closing = False
         self.review_depth = 0
         self.calls_left = 0.0
+        # How many verdicts the budget could still take at their worst.
+        self.room_for_verdicts = 0.0
         self._services = services
         self._pool = services.pool
         self._board = board
@@ -72,7 +75,9 @@ class LiveState:
     def next_match(self) -> Job | None:
         roster = self._services.roster
         pairing = self._pool.tournament.next_pairing(
-            roster.judges, max_calls=int(min(self.calls_left, 2)), similarity=self._services.neighbours.similarity
+            roster.judges,
+            max_calls=int(min(self.calls_left, self.room_for_verdicts, 2)),
+            similarity=self._services.neighbours.similarity,
         )
         if pairing is None:
             return None
@@ -94,8 +99,8 @@ class LiveState:
                 self._judged[review.kind] += 1
                 self._paid_off[review.kind] += review.verdict != reviews[0].verdict
         verdicts = len(tournament.verdicts)
-        if table[:3] != self._podium:
-            self._podium, self._podium_since = table[:3], verdicts
+        if table[:1] != self._podium[:1] or len(set(table[:TOP]) - set(self._podium)) > 1:
+            self._podium, self._podium_since = table[:TOP], verdicts
         steady = verdicts - self._podium_since >= max(12, len(table))
         self._settled = len(table) > 1 and (steady or tournament.chance_above(table[0], table[1]) >= CLEAR_LEAD)
 
@@ -149,6 +154,7 @@ class LiveState:
         return bool(
             turns
             and has_time
+            and self.room_for_verdicts >= calls
             and debate_calls <= DEBATE_SHARE * self._board.calls[RANKING]
             and min(tournament.played[first], tournament.played[second]) >= MIN_OPPONENTS
             and {first, second} <= set(tournament.leaders(DEBATING_LEADERS))

@@ -18,7 +18,7 @@ from coscientist.testing.simulated import SimulatedModel, count_tokens
 from coscientist.testing.wire import AnthropicWire, Json, Rejected, Wire, wire_for
 
 BREAKAGES = ("truncated", "invalid", "refused", "fenced", "thinking")
-_CALL_PATH = re.compile(r"/v1/messages|(/v1)?/chat/completions|/v1beta/models/(?P<model>[^:]+):generateContent")
+_CALL_PATH = re.compile(r"/v1/messages|(/v1)?/chat/completions|/v1(beta)?/models/(?P<model>[^:]+):generateContent")
 
 
 @dataclass
@@ -95,7 +95,7 @@ class LoopbackServer:
         self._scripted.append(_Response(status, body, headers or {}))
 
     def _handle(self, path: str, headers: Mapping[str, str], body: Json | None) -> _Response:
-        wire = wire_for(path, headers)
+        wire = wire_for(headers)
         if body is None:
             return self._describe_models(path, wire, headers)
         exchange = Exchange(body, time.monotonic())
@@ -127,7 +127,7 @@ class LoopbackServer:
         )
 
     def _check_access(self, wire: Wire, headers: Mapping[str, str], model: str | None) -> None:
-        key = headers.get(wire.key_header, "").removeprefix("Bearer ")
+        key = next(filter(None, map(headers.get, wire.key_headers)), "").removeprefix("Bearer ")
         if not key or (self.key and key != self.key):
             raise Rejected(f"Incorrect API key provided: {key}", 401)
         if model and self.model_ids and model not in self.model_ids:

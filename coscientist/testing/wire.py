@@ -17,7 +17,7 @@ class Rejected(Exception):
 
 
 class Wire(Protocol):
-    key_header: str
+    key_headers: tuple[str, ...]
 
     def read(self, body: Json) -> Request: ...
     def write(self, reply: Reply, tokens: Tokens, body: Json) -> Json: ...
@@ -25,7 +25,7 @@ class Wire(Protocol):
 
 
 class AnthropicWire:
-    key_header = "x-api-key"
+    key_headers: tuple[str, ...] = ("x-api-key", "authorization")
 
     def read(self, body: Json) -> Request:
         _only(body, "model max_tokens messages system output_config stream metadata stop_sequences thinking tools")
@@ -36,7 +36,8 @@ class AnthropicWire:
         for part in _parts(schema):
             _only(
                 part,
-                "type properties required additionalProperties items enum const anyOf allOf $ref $defs description title format",
+                "type properties required additionalProperties items enum const anyOf allOf "
+                "$ref $defs description title format",
             )
             _require(
                 part.get("type") != "object" or part.get("additionalProperties") is False,
@@ -77,7 +78,7 @@ class AnthropicWire:
 
 
 class GoogleWire:
-    key_header = "x-goog-api-key"
+    key_headers: tuple[str, ...] = ("x-goog-api-key",)
 
     def read(self, body: Json) -> Request:
         _only(body, "contents systemInstruction generationConfig safetySettings tools toolConfig cachedContent")
@@ -105,12 +106,13 @@ class GoogleWire:
 
 
 class OpenAIWire:
-    key_header = "authorization"
+    key_headers: tuple[str, ...] = ("authorization",)
 
     def read(self, body: Json) -> Request:
         _only(
             body,
-            "model messages response_format max_tokens max_completion_tokens logprobs top_logprobs temperature seed stream",
+            "model messages response_format max_tokens max_completion_tokens "
+            "logprobs top_logprobs temperature seed stream",
         )
         _require("top_logprobs" not in body or body.get("logprobs"), "top_logprobs needs logprobs")
         form = body["response_format"]["json_schema"]
@@ -154,10 +156,10 @@ class OpenAIWire:
         return {"error": {"message": message, "type": "invalid_request_error" if status < 500 else "server_error"}}
 
 
-def wire_for(path: str, headers: Mapping[str, str]) -> Wire:
+def wire_for(headers: Mapping[str, str]) -> Wire:
     if "anthropic-version" in headers:
         return AnthropicWire()
-    return GoogleWire() if path.startswith("/v1beta/") else OpenAIWire()
+    return GoogleWire() if "x-goog-api-client" in headers or "x-goog-api-key" in headers else OpenAIWire()
 
 
 def _require(condition: object, message: str) -> None:
@@ -179,5 +181,5 @@ def _text(content: str | list[Json]) -> str:
 def _parts(schema: Json) -> Iterator[Json]:
     yield schema
     nested = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", ())]
-    for part in nested + [schema["items"]] if "items" in schema else nested:
+    for part in [*nested, schema["items"]] if "items" in schema else nested:
         yield from _parts(part)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from coscientist.tournament.fit import Floats, Integers, Ratings
+from coscientist.tournament.fit import Floats, Integers, Ratings, flattening
 
 
 class Belief:
@@ -29,24 +29,26 @@ class Belief:
 
     def expect(self, first: int, second: int, judge: str, worth: float) -> None:
         """A match in flight narrows the belief whoever wins, so it counts before its verdict is in."""
-        chance = self._chance(first, second, judge)
-        information = worth * self._weight(judge) ** 2 * chance * (1 - chance)
         direction = self._direction(first, second)
-        term = direction * np.sqrt(information / (1 + information * (direction[first] - direction[second])))
+        doubt = direction[first] - direction[second]
+        chance = self._chance(first, second, judge, doubt)
+        information = worth * self._weight(judge) ** 2 * flattening(doubt) * chance * (1 - chance)
+        term = direction * np.sqrt(information / (1 + information * doubt))
         self._terms = np.vstack([self._terms, term])
         self.variance -= term**2
 
     def observe(self, first: int, second: int, judge: str, p_first: float, worth: float) -> None:
         """Moves the mean by one Newton step. `expect` must have been called for this match."""
-        surprise = p_first - self._chance(first, second, judge)
-        self.mean += self._direction(first, second) * worth * self._weight(judge) * surprise
+        direction = self._direction(first, second)
+        surprise = p_first - self._chance(first, second, judge, direction[first] - direction[second])
+        self.mean += direction * worth * self._weight(judge) * surprise
 
     def _weight(self, judge: str) -> float:
         return self.ratings.weight.get(judge, 1.0)
 
-    def _chance(self, first: int, second: int, judge: str) -> float:
+    def _chance(self, first: int, second: int, judge: str, doubt: float) -> float:
         gap = self.mean[first] - self.mean[second]
-        return float(expit(self._weight(judge) * gap + self.ratings.bias.get(judge, 0.0)))
+        return float(expit(flattening(doubt) * (self._weight(judge) * gap + self.ratings.bias.get(judge, 0.0))))
 
     def _direction(self, first: int, second: int) -> Floats:
         pair = self.covariance(np.array([first, second]), np.arange(len(self.mean)))

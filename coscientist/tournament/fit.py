@@ -1,7 +1,8 @@
 """Bradley-Terry ratings fitted to all verdicts at once.
 
 P(first wins) = sigmoid(weight[judge] * (strength[first] - strength[second]) + bias[judge]). Strengths have a normal
-prior whose width is estimated from the verdicts, and the posterior is the Laplace approximation.
+prior whose width is estimated from the verdicts, and the posterior is found by expectation propagation. The simpler
+fit at the posterior's mode understates the spread, and its intervals miss too often where players differ widely.
 """
 
 import math
@@ -14,22 +15,32 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.linalg import cho_factor, lapack
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
+# The judge, the first and the second.
+Question = tuple[str, str, str]
 
 START_ELO = 1200.0
 ELO_PER_LOGIT = 400 / math.log(10)
 # The prior on the spread of strengths: its centre in logits, and how many hypotheses' worth of evidence it is.
 TYPICAL_SPREAD = 1.3
-SPREAD_PRIOR_COUNT = 2.0
+SPREAD_PRIOR_COUNT = 0.5
 BIAS_PRIOR_DEVIATION = 1.5
 WEIGHT_PRIOR_DEVIATION = 0.5
-# A judge's whims about one pair show in both orders, so the second order is only half as new as the first.
-SECOND_ORDER_WORTH = 0.5
+MOST_ROUNDS = 80
+REFIT_ROUNDS = 3
+DAMPING = 0.8
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
+# A judge has whims about each pair, taken to have this deviation in logits. Left out, they would shrink every rating.
+WHIM_DEVIATION = 0.5
+# They show in both orders, so the second order is not wholly new.
+SECOND_ORDER_WORTH = 0.75
+# The mean of sigmoid(x) over a normal x is close to sigmoid(mean / sqrt(1 + this * variance)).
+DOUBT_FLATTENS_ODDS = 0.35
 
 
 class Verdict(Protocol):
@@ -53,12 +64,15 @@ class Ratings:
     spread: float
     bias: Mapping[str, float]
     weight: Mapping[str, float]
+    # Each question's normal stand-in for its verdict, as precision and pull, for the next fit to start from.
+    sites: Mapping[Question, tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class _Questions:
     """One row for each distinct judge, first and second."""
 
+    keys: list[Question]
     judges: list[str]
     judge: Integers
     first: Integers
@@ -72,7 +86,7 @@ def is_odds(p_first: float) -> bool:
     return 0 < abs(p_first - 0.5) < 0.499
 
 
-def distinct_questions(verdicts: Iterable[Verdict]) -> dict[tuple[str, str, str], float]:
+def distinct_questions(verdicts: Iterable[Verdict]) -> dict[Question, float]:
     """The mean answer to each (judge, first, second), in the order first asked. A repeat is not fresh evidence."""
     answers = defaultdict(list)
     for verdict in verdicts:
@@ -83,35 +97,42 @@ def distinct_questions(verdicts: Iterable[Verdict]) -> dict[tuple[str, str, str]
 def fit(
     players: Sequence[str], verdicts: Iterable[Verdict], *, start: Ratings | None = None, spread: float | None = None
 ) -> Ratings:
-    """`start` is an earlier fit to improve on in one quick round, and `spread` fixes the prior's width."""
+    """`start` is an earlier fit to improve on in a few quick rounds, and `spread` fixes the prior's width."""
     questions = _tabulate(players, verdicts)
     count = len(players)
-    strength = np.zeros(count)
-    if start:
-        strength[: len(start.players)] = start.strength
-    bias = np.array([start.bias.get(name, 0.0) if start else 0.0 for name in questions.judges])
-    weight = np.array([start.weight.get(name, 1.0) if start else 1.0 for name in questions.judges])
     width = spread or (start.spread if start else TYPICAL_SPREAD)
-    if not questions.judges:
-        return Ratings(tuple(players), strength, np.eye(count) * width**2, width, {}, {})
-    estimate = np.concatenate([strength, bias])
+    if not questions.keys:
+        return Ratings(tuple(players), np.zeros(count), np.eye(count) * width**2, width, {}, {}, {})
+    weight = np.array([start.weight.get(name, 1.0) if start else 1.0 for name in questions.judges])
+    sites = np.array([(start.sites if start else {}).get(key, (0.0, 0.0)) for key in questions.keys]).T
+    mean = np.zeros(count + len(weight))
     with one_blas_thread():
-        for _ in range(1 if start else 30):
-            estimate, covariance = _posterior(questions, estimate, weight, width)
-            new_width = spread or _estimate_spread(estimate[:count], covariance.diagonal()[:count], width)
-            new_weight = _estimate_weights(questions, estimate, covariance, weight)
-            change = max(abs(new_width / width - 1), np.abs(new_weight - weight).max())
-            width, weight = new_width, new_weight
-            if change < 0.003:
-                break
+        for round in range(REFIT_ROUNDS if start else MOST_ROUNDS):
+            before, old_width, old_weight = mean, width, weight
+            mean, covariance = _posterior(questions, count, sites, weight, width)
+            sites += (DAMPING if round else 1) * (_matched_sites(questions, sites, weight, mean, covariance) - sites)
+            if round:
+                width = spread or _estimate_spread(mean[:count], covariance.diagonal()[:count], width)
+                weight = _estimate_weights(questions, mean, covariance, weight)
+                if max(abs(width - old_width), *np.abs(weight - old_weight), np.abs(mean - before).max()) < 0.002:
+                    break
     return Ratings(
         players=tuple(players),
-        strength=estimate[:count],
+        strength=mean[:count],
         covariance=covariance[:count, :count],
-        spread=width,
-        bias=dict(zip(questions.judges, estimate[count:].tolist(), strict=True)),
+        spread=old_width,
+        bias=dict(zip(questions.judges, mean[count:].tolist(), strict=True)),
         weight=dict(zip(questions.judges, weight.tolist(), strict=True)),
+        sites=dict(zip(questions.keys, zip(*sites.tolist(), strict=True), strict=True)),
     )
+
+
+def with_doubt_about_spread(ratings: Ratings) -> Floats:
+    """The covariance, widened because the spread is itself an estimate, and every rating stretches with it."""
+    shrinkage = ratings.covariance / ratings.spread**2
+    stretch = 2 * (shrinkage * ratings.strength).sum(axis=1)
+    information = 2 * (np.sum((np.eye(len(stretch)) - shrinkage) ** 2) + SPREAD_PRIOR_COUNT)
+    return np.asarray(ratings.covariance + np.outer(stretch, stretch) / information)
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
@@ -132,6 +153,7 @@ def _tabulate(players: Sequence[str], verdicts: Iterable[Verdict]) -> _Questions
     judges = sorted({judge for judge, _, _ in keys})
     shared_worth = (1 + SECOND_ORDER_WORTH) / 2
     return _Questions(
+        keys=keys,
         judges=judges,
         judge=np.array([judges.index(judge) for judge, _, _ in keys], dtype=np.intp),
         first=np.array([position[first] for _, first, _ in keys], dtype=np.intp),
@@ -141,39 +163,46 @@ def _tabulate(players: Sequence[str], verdicts: Iterable[Verdict]) -> _Questions
     )
 
 
-def _posterior(questions: _Questions, estimate: Floats, weight: Floats, spread: float) -> tuple[Floats, Floats]:
-    """Newton's method over the strengths followed by the biases. Returns the mode and its covariance."""
-    size = len(estimate)
-    count = size - len(weight)
-    precision = np.concatenate([np.full(count, spread**-2), np.full(len(weight), BIAS_PRIOR_DEVIATION**-2)])
+def flattening(doubt: Floats | float) -> Floats:
+    """How much doubt about a gap pulls the expected verdict towards a half."""
+    return np.asarray(1 / np.sqrt(1 + DOUBT_FLATTENS_ODDS * doubt))
+
+
+def _design(questions: _Questions, count: int, weight: Floats) -> tuple[Integers, Floats]:
+    """For each question, the three unknowns in its logit and their factors. The biases follow the strengths."""
     slope = weight[questions.judge]
     columns = np.stack([questions.first, questions.second, count + questions.judge])
-    design = np.stack([slope, -slope, np.ones_like(slope)])
+    return columns, np.stack([slope, -slope, np.ones_like(slope)])
+
+
+def _posterior(
+    questions: _Questions, count: int, sites: Floats, weight: Floats, spread: float
+) -> tuple[Floats, Floats]:
+    """The mean and covariance that follow from the prior and the sites."""
+    size = count + len(weight)
+    columns, factors = _design(questions, count, weight)
     cells = (columns[:, None] * size + columns[None, :]).ravel()
-    products = design[:, None] * design[None, :]
+    precision = np.bincount(cells, (factors[:, None] * factors * sites[0]).ravel(), size * size).reshape(size, size)
+    precision[np.diag_indices(size)] += np.repeat([spread**-2, BIAS_PRIOR_DEVIATION**-2], [count, len(weight)])
+    factor, _ = cho_factor(precision.T, overwrite_a=True, check_finite=False)
+    upper = np.triu(lapack.dpotri(factor, overwrite_c=True)[0])
+    covariance = upper + np.triu(upper, 1).T
+    return covariance @ np.bincount(columns.ravel(), (factors * sites[1]).ravel(), size), covariance
 
-    def loss(point: Floats) -> float:
-        logit = (design * point[columns]).sum(axis=0)
-        misfit = np.logaddexp(0, logit) - questions.outcome * logit
-        return float(questions.worth @ misfit + precision @ point**2 / 2)
 
-    for _ in range(100):
-        chance = expit((design * estimate[columns]).sum(axis=0))
-        pull = design * questions.worth * (questions.outcome - chance)
-        gradient = np.bincount(columns.ravel(), pull.ravel(), size) - precision * estimate
-        information = products * questions.worth * chance * (1 - chance)
-        hessian = np.bincount(cells, information.ravel(), size * size).reshape(size, size)
-        hessian[np.diag_indices(size)] += precision
-        factor = cho_factor(hessian.T, overwrite_a=True, check_finite=False)
-        step = cho_solve(factor, gradient, check_finite=False)
-        # A full step can overshoot around an unbeaten player.
-        while np.abs(step).max() > 0.5 and loss(estimate + step) > loss(estimate):
-            step /= 2
-        estimate = estimate + step
-        if np.abs(step).max() < 0.01:
-            break
-    upper = np.triu(lapack.dpotri(factor[0], overwrite_c=True)[0])
-    return estimate, upper + np.triu(upper, 1).T
+def _matched_sites(questions: _Questions, sites: Floats, weight: Floats, mean: Floats, covariance: Floats) -> Floats:
+    """For each question, the site that moves the belief about its logit as the verdict itself would."""
+    columns, factors = _design(questions, len(mean) - len(weight), weight)
+    centre = (factors * mean[columns]).sum(axis=0)
+    variance = (factors[:, None] * factors * covariance[columns[:, None], columns]).sum(axis=(0, 1))
+    without = np.stack([1 / variance, centre / variance]) - sites
+    logits = without[1] / without[0] + _NODES[:, None] / np.sqrt(without[0])
+    seen = logits * flattening(WHIM_DEVIATION**2)
+    mass = _NODE_WEIGHTS[:, None] * np.exp(questions.worth * (questions.outcome * seen - np.logaddexp(0, seen)))
+    mass /= mass.sum(axis=0)
+    centre = (mass * logits).sum(axis=0)
+    precision = np.maximum(1 / (mass * (logits - centre) ** 2).sum(axis=0), without[0])
+    return np.asarray(np.stack([precision, centre * precision]) - without)
 
 
 def _estimate_spread(strength: Floats, variance: Floats, spread: float) -> float:
@@ -190,8 +219,9 @@ def _estimate_weights(questions: _Questions, estimate: Floats, covariance: Float
     first, second, judge = questions.first, questions.second, questions.judge
     gap = estimate[first] - estimate[second]
     doubt = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-    chance = expit(weight[judge] * gap + estimate[-len(weight) :][judge])
-    information = questions.worth * chance * (1 - chance)
+    flat = flattening(weight[judge] ** 2 * doubt)
+    chance = expit(flat * (weight[judge] * gap + estimate[-len(weight) :][judge]))
+    information = flat * questions.worth * chance * (1 - chance)
     # Without the doubt term, a judge would earn weight for agreeing with strengths that it set itself.
     pull = questions.worth * (questions.outcome - chance) * gap - information * weight[judge] * doubt
     gradient = np.bincount(judge, pull) + (1 - weight) / WEIGHT_PRIOR_DEVIATION**2

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from coscientist.tournament.fit import ELO_PER_LOGIT, START_ELO, Floats, Ratings, one_blas_thread
+from coscientist.tournament.fit import (
+    ELO_PER_LOGIT,
+    START_ELO,
+    Floats,
+    Ratings,
+    one_blas_thread,
+    with_doubt_about_spread,
+)
 
 Z_90 = 1.6449
 SAMPLES = 4000
@@ -38,8 +45,9 @@ def standings(ratings: Ratings, players: Sequence[str]) -> list[Standing]:
     if not players:
         return []
     position = {player: index for index, player in enumerate(ratings.players)}
-    rows = np.array(sorted((position[p] for p in players), key=lambda row: (-round(ratings.strength[row], 9), row)))
-    full = ratings.covariance
+    rows = np.array(sorted(position[player] for player in players))
+    rows = rows[np.argsort(-ratings.strength[rows].round(9), kind="stable")]
+    full = with_doubt_about_spread(ratings)
     mean = ratings.strength[rows]
     deviation = np.sqrt(full.diagonal() - 2 * full.mean(axis=1) + full.mean())[rows]
     leader, rest = rows[0], rows[1:]

@@ -9,14 +9,15 @@ from scipy.special import ndtr
 
 from coscientist.tournament import pairing
 from coscientist.tournament.belief import Belief
-from coscientist.tournament.fit import SECOND_ORDER_WORTH, Floats, Integers, Ratings, Verdict, fit, is_odds
+from coscientist.tournament.fit import SECOND_ORDER_WORTH, Floats, Integers, Question, Ratings, Verdict, fit, is_odds
 
 MIN_OPPONENTS = 3
+# In a larger pool two opponents are enough: third matches for clear losers would starve the top of the table.
+LARGEST_POOL_FOR_MIN_OPPONENTS = 32
 # One match in this many is played in both orders, to measure the judge's consistency.
 AUDIT_EVERY = 16
 FIRST_AUDITS = 3
 
-Question = tuple[str, str, str]
 Similarity = Callable[[Sequence[str]], Floats]
 
 
@@ -95,8 +96,13 @@ class Tournament:
 
     def missing_opponents(self) -> int:
         """How many more pairings it takes, at most, for everyone to have met enough opponents."""
-        needed = min(MIN_OPPONENTS, len(self._active) - 1)
-        return sum(max(0, needed - len(self._opponents[player])) for player in self._short_of_opponents)
+        return sum(self._shortfalls().values())
+
+    def _shortfalls(self) -> dict[str, int]:
+        needed = min(MIN_OPPONENTS - (self.size > LARGEST_POOL_FOR_MIN_OPPONENTS), self.size - 1)
+        return {
+            player: short for player in self._short_of_opponents if (short := needed - len(self._opponents[player])) > 0
+        }
 
     def has_match(self, player: str) -> bool:
         return bool(self._opponents[player])
@@ -182,11 +188,12 @@ class Tournament:
 
     def _best_pair(self, judge: str, similarity: Similarity | None) -> tuple[str, str] | None:
         active = self.active
-        stake = pairing.stakes(self.belief, self._indices(active))
+        stake = pairing.stakes(self.belief, self._indices(active), len(self.verdicts))
         priority = stake * self.belief.variance[self._indices(active)]
         contenders = {active[i]: stake[i] for i in np.argsort(-priority)[: pairing.CONTENDERS]}
-        newcomers = sorted(self._short_of_opponents, key=lambda player: len(self._opponents[player]))
-        fewest = [p for p in newcomers[:8] if len(self._opponents[p]) == len(self._opponents[newcomers[0]])]
+        shortfalls = self._shortfalls()
+        worst = max(shortfalls.values(), default=0)
+        fewest = [player for player, short in shortfalls.items() if short == worst][: pairing.CONTENDERS]
         for player in fewest:
             contenders[player] = stake[active.index(player)]
         names = list(contenders)

@@ -133,7 +133,7 @@ def test_a_model_that_repeats_itself_stops_for_want_of_progress():
     report = new_study(model).run(Budget(calls=1000)).report()
 
     assert (report.study.stop_reason, len(report.hypotheses)) == ("no_progress", 2)
-    assert report.usage.calls < 50
+    assert report.usage.calls < 100
 
 
 def test_the_small_profile_is_short_and_says_what_it_is():

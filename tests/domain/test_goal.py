@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from coscientist import Budget, Goal, InputError
 from coscientist.domain.prompt import Prompt
 
-TOML = 'goal = """Pourquoi les récifs\nrécupèrent-ils ?"""\nconstraints = ["sans plongée", " "]\npreferences = "coût réduit"\n'
+TOML = 'goal = """Pourquoi les récifs\nrécupèrent-ils ?"""\n'
+TOML += 'constraints = ["sans plongée", " "]\npreferences = "coût réduit"\n'
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

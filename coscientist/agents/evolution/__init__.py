@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from langgraph.graph import START, StateGraph
 
-from coscientist.agents.graph import Graph, GraphAgent, Tools, Words, Work, in_full, opening, reviews_of
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Work, in_full, opening, reviews_of, unpack
 from coscientist.agents.proposal import HYPOTHESIS_OPENING, Proposal, existing, latest_ids
 from coscientist.domain.contract import EVOLUTION, Context, Job, Result, StudyState
 from coscientist.domain.records import Hypothesis
@@ -47,11 +47,11 @@ class Evolution(GraphAgent):
             yield Job(kind=strategy, hypotheses=chosen, key=str(len(earlier)), inputs={"existing": latest_ids(state)})
 
     def build(self) -> Graph:
-        return StateGraph(Work).add_node(evolve).add_edge(START, "evolve")
+        return StateGraph(Work, Scope).add_node(evolve).add_edge(START, "evolve")
 
 
 async def evolve(state: Work, runtime: Tools) -> Work:
-    context, job = runtime.context, state["job"]
+    job, context = unpack(runtime)
     parents = "\n\n".join(_describe(context.hypothesis(id), job, context) for id in job.hypotheses)
     task, form = STRATEGIES[job.kind]
     prompt = context.prompt("evolution", parents=parents, task=task, existing=existing(job, context))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from langgraph.graph import START, StateGraph
 
-from coscientist.agents.graph import Graph, GraphAgent, Tools, Work
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, unpack
 from coscientist.agents.proposal import Proposal, existing, latest_ids
 from coscientist.domain.contract import GENERATION, Job, Result, StudyState
 from coscientist.domain.records import FOCUS_AREA
@@ -29,11 +29,11 @@ class Generation(GraphAgent):
         yield Job(kind="explore", key=str(number), inputs=inputs)
 
     def build(self) -> Graph:
-        return StateGraph(Work).add_node(propose).add_edge(START, "propose")
+        return StateGraph(Work, Scope).add_node(propose).add_edge(START, "propose")
 
 
 async def propose(state: Work, runtime: Tools) -> Work:
-    context, job = runtime.context, state["job"]
+    job, context = unpack(runtime)
     prompt = context.prompt("generation", focus=str(job.inputs["focus"]), existing=existing(job, context))
     proposal = await context.ask("propose", prompt, Proposal)
     return {"result": Result(hypotheses=[proposal.draft(job.kind)])}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from langgraph.graph import START, StateGraph
 from pydantic import BaseModel
 
-from coscientist.agents.graph import Graph, GraphAgent, Tools, Words, Work, in_full, opening, reviews_of
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Work, in_full, opening, reviews_of, unpack
 from coscientist.domain.contract import META_REVIEW, RANKING, Job, Result, StudyState
 from coscientist.domain.records import CRITIQUE, OVERVIEW, Note
 from coscientist.domain.text import bullets
@@ -42,17 +42,17 @@ class MetaReview(GraphAgent):
             yield Job(kind=CRITIQUE_JOB, hypotheses=reviewed[-MOST_REVIEWED:], key=str(len(state.jobs(self.name))))
 
     def build(self) -> Graph:
-        graph = StateGraph(Work).add_node(CRITIQUE_JOB, critique).add_node(OVERVIEW_JOB, overview)
+        graph = StateGraph(Work, Scope).add_node(CRITIQUE_JOB, critique).add_node(OVERVIEW_JOB, overview)
         return graph.add_conditional_edges(START, _kind, [CRITIQUE_JOB, OVERVIEW_JOB])
 
 
-async def _kind(state: Work) -> str:
-    return state["job"].kind
+async def _kind(state: Work, runtime: Tools) -> str:
+    return runtime.context.job.kind
 
 
 async def critique(state: Work, runtime: Tools) -> Work:
-    context = runtime.context
-    hypotheses = map(context.hypothesis, state["job"].hypotheses[-context.profile.listed :])
+    job, context = unpack(runtime)
+    hypotheses = map(context.hypothesis, job.hypotheses[-context.profile.listed :])
     weaknesses = [weakness for hypothesis in hypotheses if (weakness := hypothesis.reviews[0].weakness)]
     if not weaknesses:
         return {"result": Result()}
@@ -61,8 +61,8 @@ async def critique(state: Work, runtime: Tools) -> Work:
 
 
 async def overview(state: Work, runtime: Tools) -> Work:
-    context = runtime.context
-    leaders = [context.hypothesis(id) for id in state["job"].hypotheses]
+    job, context = unpack(runtime)
+    leaders = [context.hypothesis(id) for id in job.hypotheses]
     if context.profile.reasons_well:
         shown = "\n\n".join(f"{h.id}: {in_full(h)}\nReviews: {reviews_of(h)}" for h in leaders)
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 from langgraph.graph import START, StateGraph
 from pydantic import BaseModel, Field
 
-from coscientist.agents.graph import Graph, GraphAgent, Tools, Work, opening
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, opening, unpack
 from coscientist.domain.contract import SUPERVISOR, Job, Result, StudyState
 from coscientist.domain.records import FOCUS_AREA, Note
 from coscientist.domain.text import one_line
@@ -29,11 +29,11 @@ class Planning(GraphAgent):
         yield Job(kind="plan")
 
     def build(self) -> Graph:
-        return StateGraph(Work).add_node(plan).add_edge(START, "plan")
+        return StateGraph(Work, Scope).add_node(plan).add_edge(START, "plan")
 
 
 async def plan(state: Work, runtime: Tools) -> Work:
-    context = runtime.context
+    _, context = unpack(runtime)
     if context.profile.reasons_well:
         areas = (await context.ask("plan", context.prompt("plan", count="12"), Plan)).focus_areas
     else:

@@ -8,7 +8,7 @@ from typing import Literal
 from langgraph.graph import END, START, StateGraph
 from pydantic import BaseModel
 
-from coscientist.agents.graph import Graph, GraphAgent, Tools, Work
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, unpack
 from coscientist.domain.contract import PROXIMITY, Job, Result, StudyState
 from coscientist.domain.errors import BudgetSpent
 from coscientist.domain.records import Hypothesis
@@ -36,13 +36,13 @@ class Proximity(GraphAgent):
         return (Job(kind="screen", hypotheses=[id], calls=0) for id in state.awaiting_screen)
 
     def build(self) -> Graph:
-        graph = StateGraph(Screening).add_node(place).add_node(confirm).add_edge(START, "place")
+        graph = StateGraph(Screening, Scope).add_node(place).add_node(confirm).add_edge(START, "place")
         return graph.add_conditional_edges("place", _is_in_doubt, {True: "confirm", False: END})
 
 
 async def place(state: Screening, runtime: Tools) -> Screening:
-    context = runtime.context
-    new = context.hypothesis(state["job"].hypotheses[0])
+    job, context = unpack(runtime)
+    new = context.hypothesis(job.hypotheses[0])
     nearest = await context.nearest(new.id)
     if nearest is None or nearest[1] < SUSPECT_SIMILARITY:
         return {"result": Result()}
@@ -58,8 +58,9 @@ async def place(state: Screening, runtime: Tools) -> Screening:
 
 
 async def confirm(state: Screening, runtime: Tools) -> Screening:
-    context, earlier = runtime.context, state["suspect"]
-    new = context.hypothesis(state["job"].hypotheses[0])
+    job, context = unpack(runtime)
+    earlier = state["suspect"]
+    new = context.hypothesis(job.hypotheses[0])
     try:
         answer = await context.ask(
             "confirm", context.prompt("proximity", earlier=earlier.statement, new=new.statement), Sameness

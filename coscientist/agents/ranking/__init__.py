@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from langgraph.graph import START, StateGraph
 from pydantic import BaseModel
 
-from coscientist.agents.graph import Graph, GraphAgent, Tools, Words, Work, headed, in_full, reviews_of
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Work, headed, in_full, reviews_of, unpack
 from coscientist.domain.contract import RANKING, Context, Job, Result, StudyState
 from coscientist.domain.errors import NoAnswer
 from coscientist.domain.records import Match
@@ -51,18 +51,19 @@ class Ranking(GraphAgent):
         return [job] if (job := state.next_match()) else []
 
     def build(self) -> Graph:
-        graph = StateGraph(Contest).add_node(argue).add_node(judge)
+        graph = StateGraph(Contest, Scope).add_node(argue).add_node(judge)
         for step in (START, "argue"):
             graph.add_conditional_edges(step, _has_turns_left, {True: "argue", False: "judge"})
         return graph
 
 
-async def _has_turns_left(state: Contest) -> bool:
-    return len(state.get("debate", ())) != state["job"].inputs["debate_turns"]
+async def _has_turns_left(state: Contest, runtime: Tools) -> bool:
+    return len(state.get("debate", ())) != runtime.context.job.inputs["debate_turns"]
 
 
 async def argue(state: Contest, runtime: Tools) -> Contest:
-    context, (first, second), debate = runtime.context, state["job"].hypotheses, state.get("debate", ())
+    job, context = unpack(runtime)
+    (first, second), debate = job.hypotheses, state.get("debate", ())
     # a, b, b, a: each side gets to speak first once and last once.
     side = "abba"[len(debate) % 4]
     prompt = context.prompt("debate", side=side, **_shown(context, first, second, debate))
@@ -71,7 +72,8 @@ async def argue(state: Contest, runtime: Tools) -> Contest:
 
 
 async def judge(state: Contest, runtime: Tools) -> Contest:
-    context, job, debate = runtime.context, state["job"], state.get("debate", ())
+    job, context = unpack(runtime)
+    debate = state.get("debate", ())
     first, second = job.hypotheses
     orders = [(first, second), (second, first)][: 2 if job.inputs["both_orders"] else 1]
     outcomes = await asyncio.gather(

@@ -6,7 +6,19 @@ from typing import Literal
 from langgraph.graph import START, StateGraph
 from pydantic import BaseModel
 
-from coscientist.agents.graph import Graph, GraphAgent, Tools, Words, Work, headed, in_full, opening, reviews_of
+from coscientist.agents.graph import (
+    Graph,
+    GraphAgent,
+    Scope,
+    Tools,
+    Words,
+    Work,
+    headed,
+    in_full,
+    opening,
+    reviews_of,
+    unpack,
+)
 from coscientist.domain.contract import REFLECTION, Job, Result, StudyState
 from coscientist.domain.records import Review
 
@@ -32,16 +44,17 @@ class Reflection(GraphAgent):
         yield from (Job(kind=SECOND_REVIEW, hypotheses=[h.id]) for h in state.leaders(state.review_depth) if h.matches)
 
     def build(self) -> Graph:
-        graph = StateGraph(Work).add_node(assess).add_node(object_to)
+        graph = StateGraph(Work, Scope).add_node(assess).add_node(object_to)
         return graph.add_conditional_edges(START, _can_pass_judgement, {True: "assess", False: "object_to"})
 
 
 async def _can_pass_judgement(state: Work, runtime: Tools) -> bool:
-    return runtime.context.profile.reasons_well
+    _, context = unpack(runtime)
+    return context.profile.reasons_well
 
 
 async def assess(state: Work, runtime: Tools) -> Work:
-    context, job = runtime.context, state["job"]
+    job, context = unpack(runtime)
     hypothesis = context.hypothesis(job.hypotheses[0])
     earlier = reviews_of(hypothesis) if job.kind == SECOND_REVIEW else ""
     reviews = headed("It now leads the tournament. Look for what this earlier review missed:", earlier)
@@ -53,7 +66,7 @@ async def assess(state: Work, runtime: Tools) -> Work:
 
 async def object_to(state: Work, runtime: Tools) -> Work:
     """A small model can name a weakness, but its word is no ground for rejecting an idea."""
-    context, job = runtime.context, state["job"]
+    job, context = unpack(runtime)
     hypothesis = context.hypothesis(job.hypotheses[0])
     reply = await context.ask(
         "review", context.prompt("reflection", hypothesis=hypothesis.statement, reviews=""), Objection
