@@ -147,6 +147,9 @@ class Study:
             raise InputError(f"{budget!r:.40} is not a budget; write it like Budget(usd=2) or Budget(calls=100).")
         with StudyFile(self.path) as file:
             record = studies.find_study(file, self.id)
-        setup = Setup(self.goal, *apply_options(record.settings, self._options), record.budget.updated(budget))
+        settings, objects = apply_options(record.settings, self._options)
+        setup = Setup(
+            self.goal, settings, objects, record.budget.updated(budget), is_ranked=record.status == "finished"
+        )
         setup.check_access()
         return setup

@@ -50,9 +50,9 @@ def test_the_ranking_follows_the_planted_quality():
 
 
 def test_hypotheses_is_the_number_written_and_the_run_then_settles():
-    report = new_study(SimulatedModel(skill=4), hypotheses=10).run(Budget(calls=2000)).report()
+    report = new_study(SimulatedModel(skill=4), hypotheses=16).run(Budget(calls=2000)).report()
 
-    assert len(report.hypotheses) + len(report.set_aside) == 10
+    assert len(report.hypotheses) + len(report.set_aside) == 16
     assert report.study.stop_reason == "settled"
     assert report.usage.calls < 250
 

@@ -17,6 +17,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u200b\u202a-\u202e\u2066-\u2069]")
+# Terminal colour codes, and spaces at the end of a line.
+_DEBRIS = re.compile(r"\x1b\[[\d;]*m|(?<![ \t])[ \t]+(?=\n)")
 _LEGACY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949",
                      "cp950"]  # fmt: skip
 
@@ -24,7 +26,7 @@ _LEGACY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255",
 def clean(text: str) -> str:
     """Normalises line ends and accents, and drops characters that steer a terminal or cannot be stored."""
     text = re.sub("\r\n?|[\x0b\x0c\x85\u2028\u2029]", "\n", text).replace("\xa0", " ")
-    return unicodedata.normalize("NFC", _CONTROL.sub("", text)).strip()
+    return unicodedata.normalize("NFC", _CONTROL.sub("", _DEBRIS.sub("", text))).strip()
 
 
 def one_line(text: str, limit: int | None = None) -> str:
@@ -51,7 +53,7 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
     if len(data) > max_bytes:
         raise InputError(f"The {what} {path} is over the limit of {max_bytes:,} bytes; shorten it.")
     text = _decode(data)
-    if text is None or "\x00" in text or text.startswith(("{\\rtf", "%PDF-")):
+    if text is None or text.count("\x00") > 1 + len(text) / 20 or text.startswith(("{\\rtf", "%PDF-", "PK\x03")):
         raise InputError(f"The {what} {path} is not plain text in a known encoding; save it as UTF-8 text.")
     return clean(text)
 
@@ -65,7 +67,8 @@ def _decode(data: bytes) -> str | None:
 
 
 def _guess_encoding(data: bytes) -> str | None:
-    if b"\x00" in data:
+    # Unmarked UTF-16 has a zero in every Latin letter and space. A stray one means nothing.
+    if data.count(0) > max(1, len(data) / 20):
         even, odd = data[0::2].count(0), data[1::2].count(0)
         return "utf-16-le" if odd > 4 * even else "utf-16-be" if even > 4 * odd else None
     try:

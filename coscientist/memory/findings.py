@@ -33,8 +33,11 @@ class Findings:
         self._study = study
 
     def add_job(self, agent: str, job: Job, notes_seen: int) -> StoredJob:
-        row = {"agent": agent, "identity": job.identity, "input": job.model_dump_json(), "notes_seen": notes_seen}
-        return StoredJob(self._insert("jobs", row), agent, job, notes_seen)
+        """A job that an earlier run left unfinished keeps its row, and with it its journalled calls."""
+        sql = """INSERT INTO jobs (study, agent, identity, input, notes_seen) VALUES (?, ?, ?, ?, ?)
+                 ON CONFLICT (study, agent, identity) DO UPDATE SET status = 'pending' RETURNING id, notes_seen"""
+        ((id, notes_seen),) = self._file.rows(sql, self._study, agent, job.identity, job.model_dump_json(), notes_seen)
+        return StoredJob(id, agent, job, notes_seen)
 
     def finish_job(self, job: int, hypotheses: Sequence[Hypothesis], result: Result) -> dict[int, Note]:
         """Stores the result and the done mark together. Returns the result's notes by id."""

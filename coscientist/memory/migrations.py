@@ -89,6 +89,7 @@ def m001_studies(db: Database) -> None:
             FOREIGN KEY (study, second) REFERENCES hypotheses
         );
         CREATE INDEX matches_by_study ON matches (study);
+        CREATE INDEX votes_by_study ON matches (study, job) WHERE job IS NULL;
         CREATE TABLE notes (
             id INTEGER PRIMARY KEY,
             study TEXT NOT NULL REFERENCES studies,

@@ -54,8 +54,13 @@ def save_running_time(file: StudyFile, id: str, seconds: float) -> None:
     file.write("UPDATE studies SET seconds = ? WHERE id = ?", seconds, id)
 
 
-def end_run(file: StudyFile, id: str, status: Status, reason: StopReason, fault: str | None) -> None:
+def end_run(file: StudyFile, id: str, status: Status, reason: StopReason | None, fault: str | None) -> None:
     file.write("UPDATE studies SET status = ?, stop_reason = ?, fault = ? WHERE id = ?", status, reason, fault, id)
+
+
+def restore(file: StudyFile, record: StudyRecord) -> None:
+    begin_run(file, record.id, record.settings, record.budget)
+    end_run(file, record.id, record.status, record.stop_reason, record.fault)
 
 
 def _record(file: StudyFile, row: Any) -> StudyRecord:

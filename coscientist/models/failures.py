@@ -67,7 +67,8 @@ def _outcome(status: int, body: str) -> Outcome:
     if status == 402 or _QUOTA.search(body):
         return Outcome.QUOTA_SPENT
     if status == 429:
-        return Outcome.RATE_LIMITED
+        # Waiting cannot help a request that alone is over the limit for a minute.
+        return Outcome.TOO_LONG if "Request too large" in body else Outcome.RATE_LIMITED
     if status in (401, 403) or _BAD_KEY.search(body):
         return Outcome.BAD_KEY
     if status == 404:

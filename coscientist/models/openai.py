@@ -86,7 +86,10 @@ class OpenAIModel:
         tokens = None
         if usage := completion.get("usage"):
             cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-            tokens = Tokens(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0, cached)
+            input = usage.get("prompt_tokens") or 0
+            # Some servers count reasoning in the total alone.
+            output = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input)
+            tokens = Tokens(input, output, cached)
         if not completion.get("choices"):
             return Reply("", tokens, Outcome.INVALID, "it is not a chat completion")
         choice = completion["choices"][0]
@@ -96,7 +99,9 @@ class OpenAIModel:
         outcome = _FINISHES.get(choice.get("finish_reason"), Outcome.OK)
         p_first = _odds_of_first((choice.get("logprobs") or {}).get("content") or []) if request.is_verdict else None
         detail = "" if outcome is Outcome.OK else choice["finish_reason"]
-        return Reply(message.get("content") or "", tokens, outcome, detail, p_first)
+        content = message.get("content") or ""
+        text = content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)
+        return Reply(text, tokens, outcome, detail, p_first)
 
 
 def _odds_of_first(tokens: list[Json]) -> float | None:

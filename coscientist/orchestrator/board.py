@@ -2,9 +2,35 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from coscientist.domain.contract import Job
+from coscientist.agents.meta_review import OVERVIEW_JOB
+from coscientist.agents.ranking import pairing_of
+from coscientist.agents.reflection import FIRST_REVIEW
+from coscientist.domain.contract import META_REVIEW, RANKING, REFLECTION, SUPERVISOR, Job
 from coscientist.memory.findings import StoredJob
+
+
+def carried_over(jobs: Sequence[StoredJob]) -> list[StoredJob]:
+    """Earlier runs' jobs as this run takes them up.
+
+    A failed plan or first review gets another try. An unfinished overview waits for this run's end.
+    """
+
+    def deserves_another_try(stored: StoredJob) -> bool:
+        is_needed = stored.agent == SUPERVISOR or (stored.agent, stored.job.kind) == (REFLECTION, FIRST_REVIEW)
+        return is_needed and stored.status == "failed"
+
+    return [
+        replace(stored, status="pending") if deserves_another_try(stored) else stored
+        for stored in jobs
+        if stored.status == "done" or (stored.agent, stored.job.kind) != (META_REVIEW, OVERVIEW_JOB)
+    ]
+
+
+def judge_of(stored: StoredJob) -> str | None:
+    pairing = pairing_of(stored.job) if stored.agent == RANKING else None
+    return pairing.judge if pairing else None
 
 
 class Board:
@@ -14,6 +40,7 @@ class Board:
         self.started: Counter[str | tuple[str, str]] = Counter()
         self.ended: Counter[str | tuple[str, str]] = Counter()
         self.calls: Counter[str] = Counter()
+        # By agent, and by judge.
         self.failures_in_a_row: Counter[str] = Counter()
         # Not ended: running, or parked until the budget has room.
         self.open: dict[int, StoredJob] = {}
@@ -38,7 +65,8 @@ class Board:
     def end(self, stored: StoredJob, *, failed: bool) -> None:
         del self.open[stored.id]
         self.ended.update([stored.agent, (stored.agent, stored.job.kind)])
-        self.failures_in_a_row[stored.agent] = self.failures_in_a_row[stored.agent] + 1 if failed else 0
+        for name in {stored.agent, judge_of(stored) or stored.agent}:
+            self.failures_in_a_row[name] = self.failures_in_a_row[name] + 1 if failed else 0
 
     def open_for(self, agent: str) -> int:
         return self.started[agent] - self.ended[agent]

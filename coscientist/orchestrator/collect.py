@@ -3,13 +3,12 @@
 import asyncio
 from statistics import fmean
 
-from coscientist.agents.ranking import pairing_of
 from coscientist.domain.contract import GENERATION, PROXIMITY, RANKING, REFLECTION, Result
 from coscientist.domain.errors import BudgetSpent, NoAnswer, RunError
 from coscientist.domain.records import RatingPoint
 from coscientist.domain.text import one_line
 from coscientist.memory.findings import Findings, StoredJob
-from coscientist.orchestrator.board import Board
+from coscientist.orchestrator.board import Board, judge_of
 from coscientist.orchestrator.crew import Crew
 from coscientist.orchestrator.ledger import Ledger
 from coscientist.orchestrator.pool import BadResult, Pool
@@ -18,6 +17,7 @@ from coscientist.orchestrator.state import LiveState
 from coscientist.tournament.fit import Ratings
 
 FAILURES_IN_A_ROW = 6
+JUDGE_FAILURES_IN_A_ROW = 3
 # With these failing there can be no result, so the run stops. Any other agent is left out and the run goes on.
 INDISPENSABLE = (GENERATION, REFLECTION, RANKING)
 # A larger pool is refitted in a thread, so that calls in flight are never kept waiting.
@@ -113,6 +113,11 @@ class Collector:
         self._findings.fail_job(stored.id, cause)
         self._end(stored, failed=True)
         self._reporter.notice(f"A {stored.agent} job failed: {cause}")
+        judge, judges = judge_of(stored) or "", self._state.judges
+        if judge in judges and len(judges) > 1 and self._board.failures_in_a_row[judge] >= JUDGE_FAILURES_IN_A_ROW:
+            judges.remove(judge)
+            self._board.failures_in_a_row[RANKING] = 0
+            self._reporter.warn(f"The judge {judge} kept failing, so the run went on without it.")
         if stored.agent != PROXIMITY and self._board.failures_in_a_row[stored.agent] == FAILURES_IN_A_ROW:
             problem = f"{FAILURES_IN_A_ROW} {stored.agent} jobs failed in a row"
             if stored.agent in INDISPENSABLE:
@@ -122,7 +127,4 @@ class Collector:
 
     def _end(self, stored: StoredJob, *, failed: bool) -> None:
         self._board.end(stored, failed=failed)
-        self._pool.advance(stored)
-        if stored.agent == RANKING and (pairing := pairing_of(stored.job)):
-            for first, second in pairing.orders:
-                self._pool.tournament.abandon(first, second, pairing.judge)
+        self._pool.end(stored)

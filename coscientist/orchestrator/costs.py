@@ -11,6 +11,7 @@ from coscientist.domain.budget import Budget, Usage, dollars
 from coscientist.domain.errors import InputError
 from coscientist.domain.goal import Goal
 from coscientist.domain.model import ModelInfo, Request, Tokens
+from coscientist.models.names import LOCAL
 from coscientist.models.roster import Roster
 from coscientist.models.schema import schema_text
 
@@ -108,19 +109,25 @@ class Tariff:
     def of_duties(self, counts: Mapping[Duty, int]) -> Cost:
         return sum((self._of_duty[duty] * count for duty, count in counts.items()), Cost())
 
-    def check(self, budget: Budget) -> None:
-        """Refuses a budget that could not be kept, or could not pay for the smallest run."""
+    def check_prices(self, budget: Budget) -> None:
         unpriced = [name for name, info in self._roster.models.items() if info.price is None]
         if budget.usd and unpriced:
             raise InputError(
                 f"A dollar limit needs the price of {unpriced[0]}; give it in dollars per million tokens with "
                 "--price IN,OUT (price=(IN, OUT) in Python), or limit tokens or calls instead."
             )
+
+    def check_size(self, budget: Budget) -> None:
+        """Refuses a budget that could not pay for the smallest run."""
         least = self.of_duties(SMALLEST_RUN)
+        # Only an embedded model's pace can be foreseen. It is taken at its usual, and the run may go into overtime.
+        writer = self._roster.info_for(contract.GENERATION)
+        minutes = math.ceil(least.calls * writer.seconds_per_call / 6) / 10 if writer.provider == LOCAL else 0
         cents = math.ceil(least.usd * 100 + 1e-6) / 100
         for limit, needed, stated, minimum in (
             (budget.calls, least.calls, f"{budget.calls} calls", f"{least.calls:.0f} calls"),
             (budget.tokens, least.tokens, f"{budget.tokens} tokens", f"{least.tokens:.0f} tokens"),
+            (budget.minutes, minutes, f"{budget.minutes} minutes", f"{minutes} minutes"),
             (budget.usd, least.usd + 1e-9, dollars(budget.usd), f"${cents:.2f}"),
         ):
             if limit and limit < needed:

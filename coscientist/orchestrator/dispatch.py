@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from coscientist.agents.meta_review import CRITIQUE_JOB
-from coscientist.agents.ranking import pairing_of
 from coscientist.agents.team import Schedule
 from coscientist.domain.contract import BUILT_IN_AGENTS, EVOLUTION, META_REVIEW, PROXIMITY, RANKING, Job
 from coscientist.domain.settings import StopReason
@@ -104,6 +103,9 @@ class Dispatcher:
         tournament = self._pool.tournament
         unplaced = not all(map(tournament.has_match, tournament.unplayed))
         can_sum_up = tournament.verdicts and not self._crew.running and not self._overview_is_open()
+        if can_sum_up:
+            # The overview must see the table that the report will show.
+            tournament.refit_in_full()
         return [RANKING] * (unplaced and not self._board.failures_in_a_row[RANKING] > 2) + [META_REVIEW] * bool(
             can_sum_up
         )
@@ -131,9 +133,7 @@ class Dispatcher:
                 yield agent, job
 
     def _start(self, stored: StoredJob, duty: Duty | None) -> None:
-        if stored.agent == RANKING and (pairing := pairing_of(stored.job)):
-            for first, second in pairing.orders:
-                self._pool.tournament.begin(first, second, pairing.judge)
+        self._pool.begin(stored)
         if (stored.agent, stored.job.kind) == (META_REVIEW, CRITIQUE_JOB):
             self._state.note_critique()
         self._crew.start(stored, duty)

@@ -16,10 +16,10 @@ BYTES_PER_TOKEN = 4
 # For each prompt: its share of a run's calls, and the tokens of its variable part and of its reply, as its
 # instructions ask for them. Thinking is extra.
 _MIX = {
-    "standard": {"generation": (0.15, 350, 330), "reflection": (0.18, 330, 170), "ranking": (0.64, 950, 80),
-                 "critique": (0.03, 1500, 200)},
-    "small": {"generation": (0.15, 80, 150), "reflection": (0.15, 70, 45), "ranking": (0.66, 110, 11),
-              "critique": (0.04, 180, 80)},
+    "standard": {"generation": (0.09, 350, 330), "evolution": (0.07, 900, 330), "reflection": (0.18, 330, 170),
+                 "ranking": (0.63, 950, 80), "critique": (0.02, 1500, 200), "plan": (0.01, 0, 400)},
+    "small": {"generation": (0.09, 80, 150), "evolution": (0.06, 90, 150), "reflection": (0.15, 70, 45),
+              "ranking": (0.64, 110, 11), "critique": (0.04, 180, 80), "plan": (0.02, 0, 80)},
 }  # fmt: skip
 # The plan, a hypothesis, its review, a match, the critique, a child, its review, its matches and the overview.
 CALLS_IN_SERIES = 9

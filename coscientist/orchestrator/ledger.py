@@ -14,6 +14,9 @@ from coscientist.orchestrator.costs import Cost, Duty, Tariff
 TYPICAL_SHARE_OF_WORST = 0.25
 # The last match and the overview cannot overlap, and the overview is long.
 CLOSING_CALLS_IN_SERIES = 5
+OVERTIME_CALLS = 12
+SHORTEST_OVERTIME_SECONDS = 5.0
+UNTIMED_CALL_SECONDS = 5.0
 
 
 class Ledger:
@@ -39,8 +42,15 @@ class Ledger:
     def seconds_left(self) -> float:
         return (self.budget.minutes or math.inf) * 60 - self.seconds
 
+    @property
+    def overtime_is_up(self) -> bool:
+        """Past the time limit a run may still close, but not for as long as a server stays down."""
+        latency = self._timed_seconds / self._timed_calls if self._timed_calls else UNTIMED_CALL_SECONDS
+        overtime = min(-self.seconds_left, time.monotonic() - self._started)
+        return overtime > max(SHORTEST_OVERTIME_SECONDS, OVERTIME_CALLS * latency)
+
     def has_room_for(self, cost: Cost) -> bool:
-        return (Cost.of(self.spent) + cost).within(self._limit)
+        return not self.overtime_is_up and (Cost.of(self.spent) + cost).within(self._limit)
 
     def times_that_fit(self, cost: Cost, beside: Cost) -> float:
         taken = Cost.of(self.spent) + beside

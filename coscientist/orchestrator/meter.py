@@ -81,7 +81,8 @@ class Meter:
 
 def _billed(model: Model, reply: Reply, worst: Usage) -> tuple[Usage, bool]:
     """What to count, and whether that is an upper bound in place of the provider's own figure."""
-    if reply.tokens:
+    # No prompt is free, so a zero means that the server does not count. A blocked prompt is the exception.
+    if reply.tokens and (reply.tokens.input or reply.outcome is Outcome.REFUSED):
         return model.info.usage(reply.tokens), False
     if reply.outcome is Outcome.LOST:
         return worst, True

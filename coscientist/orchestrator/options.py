@@ -54,6 +54,9 @@ def apply_options(stored: Settings, options: Options) -> tuple[Settings, Objects
     # A stored price or address was given for the stored models, and says nothing of their successors.
     same_models = models == stored.models
     prices = {name: rates for name, rates in stored.prices.items() if name in in_use or same_models}
+    if "" in stored.prices and not same_models:
+        earlier = {name for names in stored.models.values() for name in names if not name.startswith(LOCAL)}
+        prices |= {name: stored.prices[""] for name in earlier & in_use - prices.keys() if len(earlier) == 1}
     base_url = stored.base_url if _providers(models) == _providers(stored.models) else None
     fields = stored.model_dump() | {
         "models": models,

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from coscientist.domain.contract import EVOLUTION, PROXIMITY, REFLECTION, Result
+from coscientist.agents.ranking import pairing_of
+from coscientist.domain.contract import EVOLUTION, PROXIMITY, RANKING, REFLECTION, Result
 from coscientist.domain.records import Hypothesis, Note, Origin, Review
 from coscientist.memory.findings import Findings, StoredJob
 from coscientist.tournament.standings import to_elo
@@ -31,13 +32,17 @@ class Pool:
         self._add_reviews(findings.reviews())
         self.add_notes(findings.notes())
         matches = findings.matches()
-        for id in dict.fromkeys(id for match in matches for id in (match.first, match.second)):
+        pairs = [stored.job.hypotheses for stored in jobs if _questions(stored)]
+        for id in dict.fromkeys(id for pair in (*pairs, *((m.first, m.second) for m in matches)) for id in pair):
             self.admit(id)
         self._set_aside(findings.set_aside())
-        for stored in jobs:
-            if stored.status != "pending":
-                self.advance(stored)
+        ended = [stored for stored in jobs if stored.status != "pending"]
+        for stored in ended:
+            self._move_on(stored)
         self.tournament.restore(matches)
+        for stored in ended:
+            self.begin(stored)
+            self._abandon_unanswered(stored)
         self.set_aside_in_a_row = 0
 
     def notes(self, kind: str, until: int | None = None) -> list[str]:
@@ -89,8 +94,20 @@ class Pool:
         for match in result.matches:
             self.tournament.record(match)
 
-    def advance(self, stored: StoredJob) -> None:
-        """Moves on the hypotheses of a job that has ended. One whose review failed competes without it."""
+    def begin(self, stored: StoredJob) -> None:
+        for question in _questions(stored):
+            self.tournament.begin(*question)
+
+    def end(self, stored: StoredJob) -> None:
+        self._move_on(stored)
+        self._abandon_unanswered(stored)
+
+    def _abandon_unanswered(self, stored: StoredJob) -> None:
+        for question in _questions(stored):
+            self.tournament.abandon(*question)
+
+    def _move_on(self, stored: StoredJob) -> None:
+        """A hypothesis whose screen or review failed goes on without it."""
         for id in stored.job.hypotheses:
             if stored.agent == PROXIMITY and id in self.awaiting_screen:
                 del self.awaiting_screen[id]
@@ -120,6 +137,11 @@ class Pool:
     def _stop_waiting(self, id: str) -> None:
         self.awaiting_screen.pop(id, None)
         self.awaiting_review.pop(id, None)
+
+
+def _questions(stored: StoredJob) -> list[tuple[str, str, str]]:
+    pairing = pairing_of(stored.job) if stored.agent == RANKING else None
+    return [(first, second, pairing.judge) for first, second in pairing.orders] if pairing else []
 
 
 def _is_child(hypothesis: Hypothesis) -> bool:

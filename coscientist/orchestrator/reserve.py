@@ -52,7 +52,9 @@ class Reserve:
 
     def kept_back_at_least(self, duty: Duty) -> Cost:
         """Faults can overdraw the reserve. Then a call yields only to those that matter more."""
-        return self._tariff.of_duties({each: count for each, count in self._owed().items() if each > duty})
+        # Until there is a ranking, all that matters more is to get one.
+        vital = set(Duty) if self._pool.tournament.verdicts else {Duty.WRITE, Duty.PLACE}
+        return self._tariff.of_duties({each: n for each, n in self._owed().items() if each > duty and each in vital})
 
     def committed(self, running: Iterable[tuple[str, int]]) -> Cost:
         """The reserve, and the worst case of the running jobs without a duty, given as agent and open calls."""

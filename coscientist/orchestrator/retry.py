@@ -14,7 +14,7 @@ from coscientist.models.roster import near_models
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 8.0
 # Outside an outage. A lost call may have been billed, so it gets fewer tries.
-ATTEMPTS = {Outcome.UNAVAILABLE: 9, Outcome.UNREACHABLE: 9, Outcome.LOST: 3}
+ATTEMPTS = {Outcome.RATE_LIMITED: 30, Outcome.UNAVAILABLE: 9, Outcome.UNREACHABLE: 9, Outcome.LOST: 3}
 FAILURES_THAT_MEAN_OUTAGE = 4
 # How long a model may give nothing but failures before the run stops. One that has never answered gets less.
 PATIENCE_SECONDS = 300.0

@@ -8,7 +8,7 @@ from pathlib import Path
 from langchain_core.callbacks import Callbacks
 
 from coscientist.agents.team import assemble
-from coscientist.domain.contract import GENERATION, JUDGE, Embeddings
+from coscientist.domain.contract import GENERATION, Embeddings
 from coscientist.domain.errors import CoscientistError, InputError, RunError, StorageError
 from coscientist.domain.model import FREE, Model, Outcome
 from coscientist.domain.settings import Status, StopReason
@@ -21,7 +21,7 @@ from coscientist.memory.locks import run_lock
 from coscientist.memory.spans import Spans
 from coscientist.models.embeddings import MiniLM
 from coscientist.orchestrator.asker import Asker
-from coscientist.orchestrator.board import Board
+from coscientist.orchestrator.board import Board, carried_over
 from coscientist.orchestrator.callbacks import ReportedModel
 from coscientist.orchestrator.collect import Collector
 from coscientist.orchestrator.context import Services
@@ -79,10 +79,11 @@ class _Run:
         findings, journal = Findings(file, study), Journal(file, study)
         _bring_up_to_date(journal, setup)
         with file.transaction(writing=False):
-            jobs = findings.jobs()
+            jobs = carried_over(findings.jobs())
             self._pool = pool = Pool(findings, jobs, setup.settings.seed)
         board = Board(jobs)
-        self._ledger = ledger = Ledger(setup.budget, journal.usage(), studies.find_study(file, study).seconds, tariff)
+        self._before = studies.find_study(file, study)
+        self._ledger = ledger = Ledger(setup.budget, journal.usage(), self._before.seconds, tariff)
         self._reporter = reporter = Reporter(listener, pool, ledger, findings)
         self._tracer = tracer = RunTracer(study, Spans(file, study))
         self._gates = {
@@ -102,6 +103,11 @@ class _Run:
         collector = Collector(state, pool, board, crew, ledger, findings, reporter, self._dispatcher.benched)
         self._supervisor = Supervisor(self._dispatcher, collector, crew, ledger, self._heartbeat)
         self._saved_seconds = ledger.seconds
+        self._calls_before = ledger.spent.calls
+
+    @property
+    def _calls_made(self) -> int:
+        return self._ledger.spent.calls - self._calls_before
 
     async def execute(self) -> None:
         studies.begin_run(self._file, self._study, self._setup.settings, self._setup.stated_budget)
@@ -115,6 +121,11 @@ class _Run:
             if (reported := self._as_reported(error)) is error:
                 raise
             raise reported from error
+        if not self._calls_made and self._dispatcher.stop_reason == "budget":
+            self._reporter.notice(
+                f"Nothing new fitted. Limits are totals and are remembered ({self._setup.budget}); "
+                "raise each one that is nearly reached."
+            )
         self._finish("finished", self._dispatcher.stop_reason, None)
 
     def _announce(self) -> None:
@@ -122,7 +133,7 @@ class _Run:
         self._reporter.emit(
             "started", f"Study {self._study} on {', '.join(setup.roster.models)}. Limit: {setup.limit_in_words}."
         )
-        for name in dict.fromkeys(map(setup.roster.name_for, (GENERATION, JUDGE))):
+        for name in dict.fromkeys((setup.roster.name_for(GENERATION), *setup.roster.judges)):
             info = setup.roster.models[name]
             if info.provider == "simulated":
                 self._reporter.warn(f"{name} is a simulated model, and its output is not science.")
@@ -144,12 +155,9 @@ class _Run:
         tournament = self._pool.tournament
         if tournament.size == len(tournament.unplayed):
             written, left = len(self._pool.hypotheses), tournament.size
-            advice = (
-                "a larger budget" if self._dispatcher.stop_reason == "budget" else "a clearer goal or another model"
-            )
             raise NothingRanked(
-                f"Nothing was ranked: of {written} hypotheses written, {left} reached the tournament; "
-                f"`coscientist show` says why, and {advice} may help."
+                f"Nothing was ranked: {left} of the {written} written reached the tournament. "
+                "`coscientist show` says what was set aside or failed; resume with a larger budget or another model."
             )
 
     async def _stop_early(self, error: BaseException) -> None:
@@ -164,9 +172,12 @@ class _Run:
                 else:
                     reason = self._dispatcher.stop_reason if isinstance(error, NothingRanked) else "fault"
                     self._finish("failed", reason, str(self._as_reported(error)))
+                    if isinstance(self._as_reported(error), InputError) and self._calls_before:
+                        # A typing mistake must not replace settings that worked.
+                        studies.restore(self._file, self._before)
 
     def _as_reported(self, error: BaseException) -> BaseException:
-        if isinstance(error, ModelFault) and error.outcome is Outcome.UNKNOWN_MODEL and not self._ledger.spent.calls:
+        if isinstance(error, ModelFault) and error.outcome is Outcome.UNKNOWN_MODEL and not self._calls_made:
             return InputError(str(error))
         if isinstance(error, CoscientistError) or not isinstance(error, Exception):
             return error

@@ -7,7 +7,7 @@ from typing import Any
 
 from coscientist.agents.prompts import PromptSet
 from coscientist.domain.budget import Budget
-from coscientist.domain.contract import GENERATION, JUDGE, Agent, Embeddings
+from coscientist.domain.contract import GENERATION, JUDGE, REFLECTION, WRITERS, Agent, Embeddings
 from coscientist.domain.errors import InputError
 from coscientist.domain.goal import Goal
 from coscientist.domain.model import FREE
@@ -33,7 +33,9 @@ class Objects:
 
 
 class Setup:
-    def __init__(self, goal: Goal, settings: Settings, objects: Objects, budget: Budget) -> None:
+    def __init__(
+        self, goal: Goal, settings: Settings, objects: Objects, budget: Budget, *, is_ranked: bool = False
+    ) -> None:
         _require_objects(settings, objects)
         self.goal = goal
         self.settings = settings
@@ -41,7 +43,9 @@ class Setup:
         self.stated_budget = budget
         self.roster = Roster(settings, objects.models)
         self.prompts = PromptSet(settings.prompts)
-        self.tariff.check(budget)
+        self.tariff.check_prices(budget)
+        if not is_ranked:
+            self.tariff.check_size(budget)
 
     @property
     def tariff(self) -> Tariff:
@@ -49,9 +53,9 @@ class Setup:
 
     @property
     def uses_default_limit(self) -> bool:
-        """A dollar limit on free models would never be reached."""
+        """A dollar limit would never be reached if the roles that do most of the work are free."""
         budget = self.stated_budget
-        can_spend = any(info.price != FREE for info in self.roster.models.values())
+        can_spend = any(self.roster.info_for(role).price != FREE for role in (*WRITERS, REFLECTION, JUDGE))
         return not (budget.calls or budget.tokens or budget.minutes or (budget.usd and can_spend))
 
     @property

@@ -35,6 +35,7 @@ class LiveState:
     def __init__(self, services: Services, board: Board, hypothesis_limit: int | None) -> None:
         self.goal = services.goal
         self.closing = False
+        self.judges = list(services.roster.judges)
         self.review_depth = 0
         self.calls_left = 0.0
         # How many verdicts the budget could still take at their worst.
@@ -75,7 +76,7 @@ class LiveState:
     def next_match(self) -> Job | None:
         roster = self._services.roster
         pairing = self._pool.tournament.next_pairing(
-            roster.judges,
+            self.judges,
             max_calls=int(min(self.calls_left, self.room_for_verdicts, 2)),
             similarity=self._services.neighbours.similarity,
         )
@@ -112,7 +113,7 @@ class LiveState:
         under_review = sum(
             id in pool.awaiting_review for s in board.open.values() if s.agent == REFLECTION for id in s.job.hypotheses
         )
-        judge = roster.judges[0]
+        judge = self.judges[0]
         profile = roster.models[judge].profile
         critiques = (META_REVIEW, CRITIQUE_JOB)
         return Statistics(

@@ -80,7 +80,7 @@ class Supervisor:
         self._heartbeat()
         if self._ledger.seconds_left <= 0:
             for task, job in running.items():
-                if job.duty is None and job.open_calls:
+                if (job.duty is None and job.open_calls) or self._ledger.overtime_is_up:
                     task.cancel()
         return {"running": len(running)}
 

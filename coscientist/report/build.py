@@ -65,6 +65,7 @@ def build_report(file: StudyFile, study: str) -> Report:
             *warnings.about_study(record),
             *dict.fromkeys(noted(WARNING)),
             *warnings.about_results(ranked, sum(h.reason == UNRANKED for h in set_aside), overview),
+            *warnings.about_overview(jobs),
             *warnings.about_judges(judges),
             *warnings.about_calls(tallies, record.status == "running"),
             *warnings.about_jobs(jobs),

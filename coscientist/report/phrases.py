@@ -1,10 +1,11 @@
 """Wording that the terminal and the exports share."""
 
+from coscientist.domain.budget import Budget
 from coscientist.domain.records import Hypothesis, Review
 from coscientist.report.document import Report
 
 _STOPS = {
-    "budget": "the budget was used",
+    "budget": "nothing more fitted the budget",
     "settled": "the ranking settled",
     "no_progress": "more calls brought no progress",
     "fault": "of a fault",
@@ -29,4 +30,6 @@ def standing_of_study(report: Report) -> str:
     study = report.study
     models = ", ".join(dict.fromkeys(name for names in study.models.values() for name in names))
     state = f"stopped because {_STOPS[study.stop_reason]}" if study.stop_reason in _STOPS else f"is {study.status}"
+    if study.stop_reason == "budget":
+        state += f" ({study.budget if study.budget != Budget() else 'the default limit'})"
     return f"Study {study.id} on {models} {state}. It used {report.usage}, and {study.minutes:.1f} minutes."

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from coscientist.agents.meta_review import OVERVIEW_JOB
+from coscientist.domain.contract import META_REVIEW, RANKING
 from coscientist.domain.model import Outcome
 from coscientist.domain.records import Hypothesis
 from coscientist.domain.settings import StudyRecord
@@ -43,6 +45,13 @@ def about_results(ranked: Sequence[Hypothesis], unranked: int, overview: str) ->
         yield f"{counted(len(unreviewed), 'hypothesis', 'hypotheses')} competed without a review: {named}."
     if unranked:
         yield f"{counted(unranked, 'hypothesis', 'hypotheses')} played no match and could not be ranked."
+
+
+def about_overview(jobs: Sequence[StoredJob]) -> Iterator[str]:
+    done = [job for job in jobs if job.status == "done"]
+    written = max((job.id for job in done if (job.agent, job.job.kind) == (META_REVIEW, OVERVIEW_JOB)), default=0)
+    if written and any(job.id > written and job.agent == RANKING for job in done):
+        yield "The overview is from an earlier run, and does not reflect the present ranking."
 
 
 def about_judges(judges: Sequence[JudgeReport]) -> Iterator[str]:

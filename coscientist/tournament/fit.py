@@ -29,6 +29,8 @@ ELO_PER_LOGIT = 400 / math.log(10)
 # The prior on the spread of strengths: its centre in logits, and how many hypotheses' worth of evidence it is.
 TYPICAL_SPREAD = 1.3
 SPREAD_PRIOR_COUNT = 0.5
+# A judge that never contradicts itself would otherwise stretch the ratings without end.
+WIDEST_SPREAD = 4.0
 BIAS_PRIOR_DEVIATION = 1.5
 WEIGHT_PRIOR_DEVIATION = 0.5
 MOST_ROUNDS = 80
@@ -209,7 +211,7 @@ def _estimate_spread(strength: Floats, variance: Floats, spread: float) -> float
     """MacKay's fixed point for the prior width that makes the verdicts likeliest."""
     determined = np.sum(1 - variance / spread**2)
     squares = strength @ strength + SPREAD_PRIOR_COUNT * TYPICAL_SPREAD**2
-    return math.sqrt(squares / (determined + SPREAD_PRIOR_COUNT))
+    return min(WIDEST_SPREAD, math.sqrt(squares / (determined + SPREAD_PRIOR_COUNT)))
 
 
 def _estimate_weights(questions: _Questions, estimate: Floats, covariance: Floats, weight: Floats) -> Floats:

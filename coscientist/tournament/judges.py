@@ -14,7 +14,8 @@ from coscientist.tournament.fit import Ratings, Verdict, distinct_questions, is_
 SIGNAL_THRESHOLD = 2.0
 FEWEST_FOR_SIGNAL = 12
 # With fewer verdicts than this, a sound judge often fails to show its signal.
-FEWEST_FOR_NO_SIGNAL = 200
+FEWEST_FOR_NO_SIGNAL = 150
+FEWEST_PER_PLAYER = 3
 
 Answers = dict[tuple[str, str], float]
 
@@ -41,10 +42,11 @@ def assess_judges(verdicts: Sequence[Verdict], ratings: Ratings) -> list[JudgeRe
 def _assess(judge: str, answers: Answers, weight: float) -> JudgeReport:
     sides = {pair: (p > 0.5) - (p < 0.5) for pair, p in answers.items()}
     agreements = [side == -sides[b, a] for (a, b), side in sides.items() if a < b and (b, a) in sides]
+    enough = max(FEWEST_FOR_NO_SIGNAL, FEWEST_PER_PLAYER * len({player for pair in answers for player in pair}))
     status: Literal["informative", "without signal", "untested"] = "untested"
     if len(answers) >= FEWEST_FOR_SIGNAL and signal(answers) > SIGNAL_THRESHOLD:
         status = "informative"
-    elif len(answers) >= (FEWEST_FOR_SIGNAL if len(set(answers.values())) == 1 else FEWEST_FOR_NO_SIGNAL):
+    elif len(answers) >= (FEWEST_FOR_SIGNAL if len(set(answers.values())) == 1 else enough):
         status = "without signal"
     return JudgeReport(
         judge=judge,

@@ -43,7 +43,7 @@ class Tournament:
         self._random = np.random.default_rng(seed)
         self._position: dict[str, int] = {}
         self._active: dict[str, None] = {}
-        self._fitted_verdicts = 0
+        self._fitted_verdicts = self._fully_fitted_verdicts = 0
         self._in_flight: set[Question] = set()
         # The rest count matches in flight as played.
         self._worth: dict[Question, float] = {}
@@ -143,7 +143,12 @@ class Tournament:
             if (question := (verdict.judge, verdict.first, verdict.second)) not in self._worth:
                 self._register(question)
             self._count(verdict)
-        self.adopt(fit(self.players, self.verdicts), len(self.verdicts))
+        self.refit_in_full()
+
+    def refit_in_full(self) -> None:
+        if self._fully_fitted_verdicts != len(self.verdicts):
+            self._fully_fitted_verdicts = len(self.verdicts)
+            self.adopt(fit(self.players, self.verdicts), len(self.verdicts))
 
     @property
     def refit_due(self) -> bool:
@@ -155,6 +160,8 @@ class Tournament:
         return lambda: (fit(players, verdicts, start=start), len(verdicts))
 
     def adopt(self, ratings: Ratings, verdict_count: int) -> None:
+        if verdict_count < self._fitted_verdicts:
+            return
         self.belief = Belief(ratings)
         self._fitted_verdicts = verdict_count
         for _ in self.players[len(ratings.players) :]:

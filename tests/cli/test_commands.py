@@ -51,6 +51,7 @@ def test_a_pilot_is_run_steered_resumed_listed_shown_and_exported(server, cli, t
         (["run", GOAL, "--model", SERVED, "--max-usd", 1], "--price"),
         (["run", GOAL, "--price", "2"], "not two numbers"),
         (["run", GOAL, "--max-calls", 3], "the minimum is 9 calls"),
+        (["run", GOAL, "--max-minutes", 0.1], "too small"),
         (["run", GOAL, "--max-calls", "many"], "not a valid integer"),
         (["run", GOAL, "--concurrency", 0], "concurrency cannot be 0"),
         (["run", GOAL, "--db", "no/such.db"], "does not exist"),

@@ -36,6 +36,12 @@ def test_any_language(tmp_path, text, encoding):
     assert Goal.from_file("g.txt").text == text
 
 
+def test_debris_from_copying_is_dropped(tmp_path):
+    (tmp_path / "g.txt").write_bytes(b"\x1b[32mWhy do reefs\x1b[0m  \nrecover?\x00")
+
+    assert Goal.from_file("g.txt").text == "Why do reefs\nrecover?"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -140,3 +140,22 @@ def test_an_estimate_spends_nothing_and_names_every_host(server, monkeypatch, tm
     assert estimate.usage.usd == pytest.approx(2, rel=0.01) and estimate.usage.calls > 100 and estimate.minutes > 0
     assert {server.url.removeprefix("http://"), "127.0.0.2:4318"} <= set(estimate.hosts)
     assert not server.exchanges and not list(tmp_path.glob("*.db"))
+
+
+@pytest.mark.parametrize(("role", "is_default"), [("supervisor", True), ("evolution", False)])
+def test_a_dollar_limit_binds_or_the_default_does(role, is_default):
+    estimate = Study.estimate(GOAL, Budget(usd=0.5), model={"default": SimulatedModel(), role: PROVIDERS[0]})
+
+    assert ("default" in estimate.limit) == is_default and 0 < estimate.usage.usd <= 0.5
+
+
+def test_a_price_stays_with_its_model_when_a_judge_is_added(server):
+    study = new_study(PROVIDERS[2], price=PRICE).run(Budget(calls=12))
+
+    assert reopen(study, model={"judge": PROVIDERS[0]}).run(Budget(usd=1, calls=25)).report().usage.usd > 0
+
+
+def test_a_resume_that_a_remembered_limit_stops_says_so():
+    study = new_study(price=PRICE).run(Budget(calls=20))
+
+    assert any("Nothing new fitted" in e.message and "20 calls" in e.message for e in study.stream(Budget(usd=0.1)))

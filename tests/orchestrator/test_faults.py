@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from coscientist import Budget, InputError, RunError
+from coscientist.domain.model import Tokens
 from coscientist.orchestrator import retry
 from coscientist.testing import SimulatedModel
 from tests.helpers import PROVIDERS, asking_for, asks_for, billed, dead_address, new_study, reopen, rows
@@ -179,3 +180,63 @@ def test_a_prompt_is_never_sent_past_a_known_window():
 
     assert all(len(r.system + r.user) / 2.5 + r.max_tokens <= 2048 for r in model.requests)
     assert all("Why do reefs recover?" in r.system and "Reply in JSON" in r.system + r.user for r in model.requests)
+
+
+def test_a_server_that_reports_no_tokens_cannot_escape_the_budget():
+    class Silent(SimulatedModel):
+        async def complete(self, request):
+            return replace(await super().complete(request), tokens=Tokens())
+
+    report = new_study(Silent()).run(Budget(tokens=70_000, calls=500)).report()
+
+    assert report.usage.calls < 60 and any("no token usage" in warning for warning in report.warnings)
+
+
+@pytest.mark.parametrize("junk", range(1, 10))
+def test_the_smallest_budget_still_ranks_after_one_bad_reply(junk):
+    assert len(new_study(at_call(junk, lambda: "?")).run(Budget(calls=9)).ranked()) == 2
+
+
+def test_a_failed_plan_review_and_overview_are_tried_again_on_resume():
+    broken = {"focus_areas", "verdict", "summary"}
+    model = SimulatedModel(respond=lambda request: "?" if broken & request.schema["properties"].keys() else None)
+    study = new_study(model, hypotheses=3).run(Budget(calls=200))
+    assert "No overview was written." in study.report().warnings
+    broken.clear()
+
+    report = study.run().report()
+
+    assert report.overview and all(h.reviews for h in report.hypotheses)
+    assert not rows("SELECT 1 FROM jobs WHERE status != 'done' AND agent != 'meta-review'")
+    broken.add("summary")
+    stale = reopen(study, model=model, hypotheses=6).run().report()
+    assert any("overview is from an earlier run" in warning for warning in stale.warnings)
+
+
+def test_a_broken_second_judge_is_left_out():
+    broken = SimulatedModel("broken", respond=lambda request: "?")
+
+    report = new_study({"default": SimulatedModel(), "judge": [SimulatedModel("good"), broken]}).run().report()
+
+    assert len(broken.requests) < 40 and any("simulated:broken kept failing" in w for w in report.warnings)
+
+
+def test_a_mistyped_model_on_resume_changes_nothing(server):
+    server.model_ids = ["served-model"]
+    study = new_study(SERVED).run(Budget(calls=12))
+
+    with pytest.raises(InputError, match="Unknown model"):
+        reopen(study, model="openai:typo").run(Budget(calls=30))
+
+    assert study.report().study.status == "finished"
+    assert reopen(study).run(Budget(calls=30)).report().usage.calls > 20
+
+
+def test_a_time_limit_ends_a_run_whose_server_stays_down(server, monkeypatch):
+    monkeypatch.setattr("coscientist.orchestrator.ledger.SHORTEST_OVERTIME_SECONDS", 0.1)
+    server.model = at_call(60, lambda: server.outage(600))
+    study = new_study(SERVED).run(Budget(calls=30))
+
+    report = study.run(Budget(calls=500, minutes=study.report().study.minutes + 0.04)).report()
+
+    assert report.study.stop_reason == "budget" and report.hypotheses

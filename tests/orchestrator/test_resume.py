@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from coscientist import Agent, Budget, InputError, Job, Note, Result, Study
 from coscientist.testing import SimulatedModel
-from tests.helpers import GOAL, PROVIDERS, asking_for, new_study, rows, start_cli, wait_until
+from tests.helpers import GOAL, PROVIDERS, asking_for, asks_for, new_study, rows, start_cli, wait_until
 
 
 class Word(BaseModel):
@@ -46,6 +46,16 @@ def test_a_resumed_job_pays_only_for_the_calls_that_it_had_not_made():
 
     assert len(asking_for(model, "word")) == 3
     assert len(rows("SELECT DISTINCT text FROM notes JOIN jobs ON jobs.id = job WHERE agent = 'two-steps'")) == 3
+
+
+def test_a_match_that_failed_in_an_earlier_run_does_not_block_later_ones():
+    def first_match_fails(request):
+        return "?" if asks_for(request, "winner") and len(asking_for(model, "winner")) <= 6 else None
+
+    model = SimulatedModel(respond=first_match_fails)
+    study = new_study(model, hypotheses=4, concurrency=1).run(Budget(calls=24))
+
+    assert len(study.run(Budget(calls=200)).report().matches) == 4 * 3 - 2
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")

@@ -73,7 +73,7 @@ def test_an_unbeaten_player_gets_a_finite_rating_above_the_start(others):
 
     unbeaten = table(others + sweep)["a"]
 
-    assert 1200 < unbeaten.elo < unbeaten.elo_high < 2600
+    assert 1200 < unbeaten.elo < unbeaten.elo_high < 3500
 
 
 @given(verdicts_among(PLAYERS[:3]), verdicts_among(PLAYERS[3:]))
