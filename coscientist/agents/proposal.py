@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from coscientist.agents.graph import Words, headed, opening
 from coscientist.domain.contract import Context, Job, StudyState
+from coscientist.domain.model import OPENING
 from coscientist.domain.records import Draft
 from coscientist.domain.text import bullets, one_line
 
@@ -17,20 +19,28 @@ MOST_LISTED = 30
 
 class Proposal(BaseModel):
     # The title comes last, so that it sums up the idea and does not fix it in advance.
-    statement: Words = opening(HYPOTHESIS_OPENING)
+    statement: Words
     mechanism: Words = opening()
     experiment: Words = opening("We will compare ")
-    title: Words = opening()
+    title: Words
 
     def draft(self, strategy: str, parents: Sequence[str] = ()) -> Draft:
         return Draft(
-            title=one_line(self.title, LONGEST_TITLE).removesuffix("."),
-            statement=_without_opening(self.statement),
+            title=_capitalised(one_line(self.title, LONGEST_TITLE).removesuffix(".")),
+            statement=_capitalised(self.statement.removeprefix(HYPOTHESIS_OPENING)),
             mechanism=self.mechanism,
             experiment=self.experiment,
             strategy=strategy,
             parents=tuple(parents),
         )
+
+
+@cache
+def proposal_form(profile_reasons_well: bool, first_words: str = "") -> type[Proposal]:
+    """Asked for a title, a small model writes "The Impact of" or copies one, so it is asked for the key factor."""
+    title = opening() if profile_reasons_well else Field(alias="key_factor", json_schema_extra={OPENING: ""})
+    statement = opening(HYPOTHESIS_OPENING + first_words)
+    return create_model("Proposal", __base__=Proposal, statement=(Words, statement), title=(Words, title))
 
 
 def latest_ids(state: StudyState) -> str:
@@ -43,10 +53,6 @@ def existing(job: Job, context: Context) -> str:
     return headed("Already proposed, so do not repeat them:", bullets([context.hypothesis(id).title for id in ids]))
 
 
-def _without_opening(statement: str) -> str:
-    if not statement.startswith(HYPOTHESIS_OPENING):
-        return statement
-    rest = statement.removeprefix(HYPOTHESIS_OPENING)
-    first_word = rest.partition(" ")[0]
-    # "mTOR" and "p53" keep their case.
-    return rest[0].upper() + rest[1:] if re.fullmatch("[a-z][a-z,'-]*", first_word) else rest
+def _capitalised(text: str) -> str:
+    """Names like "mTOR" and "p53" keep their case."""
+    return text[0].upper() + text[1:] if re.match("[a-z][a-z,'-]*( |$)", text) else text

@@ -31,6 +31,12 @@ class Findings:
     def __init__(self, file: StudyFile, study: str) -> None:
         self._file = file
         self._study = study
+        self._version_seen: int | None = None
+
+    def changed_elsewhere(self) -> bool:
+        """Whether another connection has written to the file since this was last asked."""
+        before, self._version_seen = self._version_seen, self._file.rows("PRAGMA data_version")[0][0]
+        return bool(before != self._version_seen)
 
     def add_job(self, agent: str, job: Job, notes_seen: int) -> StoredJob:
         """A job that an earlier run left unfinished keeps its row, and with it its journalled calls."""

@@ -59,13 +59,12 @@ class Journal:
         self._file.write(sql, Outcome.LOST, self._study, Outcome.SENT)
 
     def replay(self, job: int, step: str, fingerprint: str) -> Reply | None:
-        sql = "SELECT reply, p_first FROM calls WHERE job = ? AND step = ? AND fingerprint = ? AND outcome = ?"
-        rows = self._file.rows(sql, job, step, fingerprint, Outcome.OK)
-        return Reply(rows[0]["reply"], None, p_first=rows[0]["p_first"]) if rows else None
-
-    def was_refused(self, fingerprint: str) -> bool:
-        sql = "SELECT 1 FROM calls WHERE study = ? AND fingerprint = ? AND outcome = ?"
-        return bool(self._file.rows(sql, self._study, fingerprint, Outcome.REFUSED))
+        """This step's valid reply to the same request, or else a refusal of that request in any job."""
+        sql = """SELECT reply, p_first, outcome FROM calls WHERE study = ? AND fingerprint = ?
+                 AND (outcome = 'refused' OR (outcome = 'ok' AND job = ? AND step = ?)) ORDER BY outcome"""
+        for row in self._file.rows(sql, self._study, fingerprint, job, step):
+            return Reply(row["reply"], None, Outcome(row["outcome"]), p_first=row["p_first"])
+        return None
 
     def usage(self) -> Usage:
         sql = """SELECT total(billed), total(input_tokens), total(output_tokens), total(cached_tokens), total(usd),

@@ -50,7 +50,6 @@ def m001_studies(db: Database) -> None:
             p_first REAL,
             reply TEXT NOT NULL DEFAULT ''
         );
-        CREATE INDEX calls_by_step ON calls (job, step);
         CREATE INDEX calls_by_request ON calls (study, fingerprint);
         CREATE TABLE prompts (
             call INTEGER PRIMARY KEY REFERENCES calls,

@@ -66,9 +66,9 @@ class Asker:
         fingerprint = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
         reply = self._journal.replay(question.job, question.step, fingerprint)
         if reply is None:
-            if self._journal.was_refused(fingerprint):
-                raise NoAnswer(f"{question.model} had refused the same request")
             reply = await self._until_usable(question, fingerprint)
+        elif reply.outcome is Outcome.REFUSED:
+            raise NoAnswer(f"{question.model} had refused the same request")
         return parse_reply(reply.text, question.reply)[0], reply.p_first
 
     async def _until_usable(self, question: Question[ReplyT], fingerprint: str) -> Reply:

@@ -2,8 +2,8 @@
 
 import asyncio
 import contextvars
-import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import suppress
 from typing import Any
@@ -11,15 +11,15 @@ from typing import Any
 from coscientist.domain.events import Event
 from coscientist.orchestrator.reporter import Listener
 
-# Windows delivers Ctrl-C only between waits.
-POLL_SECONDS = 0.2
+# Waking for every event would cost more CPU than making it, and Windows delivers Ctrl-C only between waits.
+POLL_SECONDS = 0.1
 
 
 def events_of(start: Callable[[Listener], Coroutine[Any, Any, object]]) -> Iterator[Event]:
     """Ctrl-C, or leaving the loop early, stops the run cleanly. A second Ctrl-C does not wait for calls in flight."""
-    events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+    events: deque[Event] = deque()
     loop = asyncio.new_event_loop()
-    task = loop.create_task(start(events.put), context=contextvars.copy_context())
+    task = loop.create_task(start(events.append), context=contextvars.copy_context())
     finished = threading.Event()
 
     def work() -> None:
@@ -29,15 +29,14 @@ def events_of(start: Callable[[Listener], Coroutine[Any, Any, object]]) -> Itera
         finally:
             loop.close()
             finished.set()
-            events.put(None)
 
     threading.Thread(target=work, name="coscientist", daemon=True).start()
     try:
-        while True:
-            with suppress(queue.Empty):
-                if (event := events.get(timeout=POLL_SECONDS)) is None:
-                    break
-                yield event
+        is_over = False
+        while not is_over:
+            is_over = finished.wait(POLL_SECONDS)
+            while events:
+                yield events.popleft()
     finally:
         while not finished.is_set():
             with suppress(RuntimeError):

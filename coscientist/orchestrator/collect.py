@@ -65,6 +65,8 @@ class Collector:
 
     def read_inbox(self) -> None:
         """Directives and votes, which another process may have added."""
+        if not self._findings.changed_elsewhere():
+            return
         notes = self._findings.notes(after=self._last_note_read)
         self._pool.add_notes(notes)
         self._last_note_read = max(notes, default=self._last_note_read)

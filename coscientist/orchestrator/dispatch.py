@@ -64,10 +64,12 @@ class Dispatcher:
 
     def _start_next(self) -> bool:
         running = self._crew.running.values()
-        self._state.calls_left = self._ledger.calls_left(self._slots) - sum(job.open_calls for job in running)
         # A screen seldom calls a model, so it takes no slot. With one slot it does, which makes a run repeatable.
         free = self._slots - sum(job.stored.agent != PROXIMITY or self._slots == 1 for job in running)
-        wanted = self._wanted() if free > 0 else [PROXIMITY] * (self._slots > 1)
+        if free <= 0 and not (self._slots > 1 and len(self._pool.awaiting_screen) > self._board.open_for(PROXIMITY)):
+            return False
+        self._state.calls_left = self._ledger.calls_left(self._slots) - sum(job.open_calls for job in running)
+        wanted = self._wanted() if free > 0 else [PROXIMITY]
         committed = self._reserve.committed((job.stored.agent, job.open_calls) for job in running if not job.duty)
         self._state.room_for_verdicts = self._reserve.room_for_verdicts(committed)
         held_back = False

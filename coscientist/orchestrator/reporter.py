@@ -1,5 +1,6 @@
 """Tells the run's listener what is happening, and keeps the warnings."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 
 from coscientist.domain.contract import Result
@@ -10,6 +11,7 @@ from coscientist.orchestrator.ledger import Ledger
 from coscientist.orchestrator.pool import Pool
 
 LEADERS_SHOWN = 10
+LEADERS_EVERY_SECONDS = 0.25
 Listener = Callable[[Event], None]
 
 
@@ -20,10 +22,13 @@ class Reporter:
         self._pool = pool
         self._ledger = ledger
         self._findings = findings
+        self._next_leaders = 0.0
         self._warned = set(pool.notes(WARNING))
         self._leaders = tuple(pool.leaders(LEADERS_SHOWN))
 
     def emit(self, kind: EventKind, message: str, hypotheses: Sequence[str] = ()) -> None:
+        if kind == "finished":
+            self._leaders = tuple(self._pool.leaders(LEADERS_SHOWN))
         if self._listener:
             self._listener(Event(kind, message, tuple(hypotheses), self._ledger.spent, self.in_flight(), self._leaders))
 
@@ -40,7 +45,9 @@ class Reporter:
     def announce(self, hypotheses: Sequence[Hypothesis], result: Result) -> None:
         if not self._listener:
             return
-        if result.matches or result.reviews or result.set_aside:
+        changed = result.matches or result.reviews or result.set_aside
+        if changed and (len(self._pool.hypotheses) <= 2 * LEADERS_SHOWN or time.monotonic() > self._next_leaders):
+            self._next_leaders = time.monotonic() + LEADERS_EVERY_SECONDS
             self._leaders = tuple(self._pool.leaders(LEADERS_SHOWN))
         for new in hypotheses:
             source = f" from {' and '.join(new.parents)}" if new.parents else ""

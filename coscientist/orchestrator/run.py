@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -60,6 +61,10 @@ async def run_study(
             model = await asyncio.to_thread(setup.roster.connect, name)
             stack.push_async_callback(model.aclose)
             models[name] = ReportedModel(model) if callbacks else model
+        # The SDKs leave a great many objects that each full collection would walk, stalling the calls in flight.
+        if not gc.get_freeze_count():
+            gc.freeze()
+            stack.callback(gc.unfreeze)
         await _Run(file, study, setup, models, embeddings, listener, callbacks).execute()
 
 

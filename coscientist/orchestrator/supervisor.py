@@ -7,11 +7,12 @@ import asyncio
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import langsmith
 from langchain_core.callbacks import Callbacks
 from langgraph.graph import END, START, StateGraph
+from langgraph.types import Command
 
 from coscientist.domain.errors import RunError
 from coscientist.orchestrator.collect import Collector
@@ -38,10 +39,9 @@ class Supervisor:
 
     async def run(self, callbacks: Callbacks) -> None:
         graph = StateGraph(Counters)
-        graph.add_node("dispatch", self._dispatch)
+        graph.add_node("dispatch", self._dispatch, destinations=("collect", END))
         graph.add_node("collect", self._collect)
         graph.add_edge(START, "dispatch")
-        graph.add_conditional_edges("dispatch", _next_step, ["collect", END])
         graph.add_edge("collect", "dispatch")
         compiled = graph.compile(checkpointer=False, name="supervisor")
         self._dispatcher.resume_open_jobs()
@@ -66,11 +66,11 @@ class Supervisor:
                 with suppress(RunError):
                     self._collector.collect(task)
 
-    async def _dispatch(self, state: Counters) -> Counters:
+    async def _dispatch(self, state: Counters) -> Command[str]:
         self._collector.read_inbox()
         self._collector.keep_fitted()
         self._dispatcher.fill()
-        return {"running": len(self._crew.running)}
+        return Command(goto="collect" if self._crew.running else END)
 
     async def _collect(self, state: Counters) -> Counters:
         running = self._crew.running
@@ -83,7 +83,3 @@ class Supervisor:
                 if (job.duty is None and job.open_calls) or self._ledger.overtime_is_up:
                     task.cancel()
         return {"running": len(running)}
-
-
-async def _next_step(state: Counters) -> Any:
-    return "collect" if state["running"] else END

@@ -31,5 +31,5 @@ def standing_of_study(report: Report) -> str:
     models = ", ".join(dict.fromkeys(name for names in study.models.values() for name in names))
     state = f"stopped because {_STOPS[study.stop_reason]}" if study.stop_reason in _STOPS else f"is {study.status}"
     if study.stop_reason == "budget":
-        state += f" ({study.budget if study.budget != Budget() else 'the default limit'})"
+        state += f" ({study.budget if study.budget != Budget() else 'the default'})"
     return f"Study {study.id} on {models} {state}. It used {report.usage}, and {study.minutes:.1f} minutes."

@@ -16,7 +16,7 @@ def proposing(*statements, relation="different"):
 
     def respond(request):
         if asks_for(request, "statement") and queue:
-            return json.dumps({"statement": queue.pop(0), "mechanism": "M.", "experiment": "E.", "title": "T"})
+            return json.dumps(dict.fromkeys(request.schema["properties"], "Text") | {"statement": queue.pop(0)})
         return json.dumps({"relation": relation}) if asks_for(request, "relation") else None
 
     return SimulatedModel(respond=respond)

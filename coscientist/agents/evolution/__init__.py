@@ -5,27 +5,17 @@ from collections.abc import Iterable
 
 from langgraph.graph import START, StateGraph
 
-from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Work, in_full, opening, reviews_of, unpack
-from coscientist.agents.proposal import HYPOTHESIS_OPENING, Proposal, existing, latest_ids
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, in_full, reviews_of, unpack
+from coscientist.agents.proposal import existing, latest_ids, proposal_form
 from coscientist.domain.contract import EVOLUTION, Context, Job, Result, StudyState
 from coscientist.domain.records import Hypothesis
 
 FEWEST_CANDIDATE_PARENTS = 8
-
-
-class Refinement(Proposal):
-    statement: Words = opening(f"{HYPOTHESIS_OPENING}using ")
-
-
-class Combination(Proposal):
-    statement: Words = opening(f"{HYPOTHESIS_OPENING}combining ")
-
-
-# Each strategy's task, and the reply that it is given in.
+# Each strategy's task, and the word that a small model must begin with.
 STRATEGIES = {
-    "refine": ("Name one specific method, material or factor that overcomes this weakness.", Refinement),
-    "combine": ("Predict one effect that the two have together and neither has alone.", Combination),
-    "diverge": ("Reach the same goal by a different route, which does not have this weakness.", Refinement),
+    "refine": ("Name one specific method, material or factor that overcomes this weakness.", "using "),
+    "combine": ("Predict one effect that the two have together and neither has alone.", "combining "),
+    "diverge": ("Reach the same goal by a different route, which does not have this weakness.", "using "),
 }
 _ROTATION = ("refine", "combine", "refine", "diverge")
 
@@ -53,9 +43,12 @@ class Evolution(GraphAgent):
 async def evolve(state: Work, runtime: Tools) -> Work:
     job, context = unpack(runtime)
     parents = "\n\n".join(_describe(context.hypothesis(id), job, context) for id in job.hypotheses)
-    task, form = STRATEGIES[job.kind]
+    task, first_words = STRATEGIES[job.kind]
     prompt = context.prompt("evolution", parents=parents, task=task, existing=existing(job, context))
-    proposal = await context.ask("evolve", prompt, form)
+    proposal = await context.ask("evolve", prompt, proposal_form(context.profile.reasons_well, first_words))
+    if job.kind == "combine" and not context.profile.reasons_well:
+        # It would name only one of the two.
+        proposal.title = " + ".join(context.hypothesis(id).title for id in job.hypotheses)
     return {"result": Result(hypotheses=[proposal.draft(job.kind, job.hypotheses)])}
 
 
@@ -71,5 +64,7 @@ def _unrelated_pair(ids: list[str], state: StudyState) -> list[str]:
 def _describe(parent: Hypothesis, job: Job, context: Context) -> str:
     if context.profile.reasons_well:
         return f"Earlier hypothesis: {in_full(parent)}\nIts reviews: {reviews_of(parent)}"
-    # Shown the statement, a small model copies it.
-    return f"Earlier idea: {parent.title}" + ("" if job.kind == "combine" else f"\n{reviews_of(parent)}")
+    if job.kind == "combine":
+        return f"Earlier idea: {parent.statement}"
+    # Shown one statement alone, a small model copies it.
+    return f"Earlier idea: {parent.title}\n{reviews_of(parent)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from langgraph.graph import START, StateGraph
 
 from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, unpack
-from coscientist.agents.proposal import Proposal, existing, latest_ids
+from coscientist.agents.proposal import existing, latest_ids, proposal_form
 from coscientist.domain.contract import GENERATION, Job, Result, StudyState
 from coscientist.domain.records import FOCUS_AREA
 
@@ -35,7 +35,7 @@ class Generation(GraphAgent):
 async def propose(state: Work, runtime: Tools) -> Work:
     job, context = unpack(runtime)
     prompt = context.prompt("generation", focus=str(job.inputs["focus"]), existing=existing(job, context))
-    proposal = await context.ask("propose", prompt, Proposal)
+    proposal = await context.ask("propose", prompt, proposal_form(context.profile.reasons_well))
     return {"result": Result(hypotheses=[proposal.draft(job.kind)])}
 
 

@@ -22,9 +22,9 @@ class Critique(BaseModel):
 
 
 class Overview(BaseModel):
-    summary: Words = opening("The leading hypotheses propose ")
+    summary: Words = opening("The leading hypotheses focus on ")
     open_questions: Words = opening("It is not yet known whether ")
-    next_step: Words = opening("The first experiment should ")
+    next_step: Words = opening("The first experiment should compare ")
 
 
 class MetaReview(GraphAgent):
