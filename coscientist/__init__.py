@@ -11,13 +11,16 @@ if TYPE_CHECKING:
     from coscientist.domain.contract import Agent, Context, Job, Result, StudyState
     from coscientist.domain.errors import CoscientistError, InputError, NoAnswer, RunError
     from coscientist.domain.events import Event
+    from coscientist.domain.evidence import Citation, Paper, Passage
     from coscientist.domain.goal import Goal
     from coscientist.domain.records import Draft, Hypothesis, Match, Note, Review
+    from coscientist.library import Library
     from coscientist.study import Study
 
 __all__ = [
-    "Agent", "Budget", "Context", "CoscientistError", "Draft", "Event", "Goal", "Hypothesis", "InputError", "Job",
-    "Match", "NoAnswer", "Note", "Result", "Review", "RunError", "Study", "StudyState",
+    "Agent", "Budget", "Citation", "Context", "CoscientistError", "Draft", "Event", "Goal", "Hypothesis", "InputError",
+    "Job", "Library", "Match", "NoAnswer", "Note", "Paper", "Passage", "Result", "Review", "RunError", "Study",
+    "StudyState",
 ]  # fmt: skip
 
 # Lightest first. Names are imported on first use, which keeps `coscientist --help` quick.
@@ -25,9 +28,11 @@ _HOMES = (
     "domain.errors",
     "domain.budget",
     "domain.goal",
+    "domain.evidence",
     "domain.records",
     "domain.events",
     "domain.contract",
+    "library",
     "study",
 )
 

@@ -18,10 +18,12 @@ from coscientist.domain.text import clean, one_line
 from coscientist.memory import studies
 from coscientist.memory.database import StudyFile, study_file_path
 from coscientist.memory.findings import Findings
+from coscientist.memory.papers import Papers
 from coscientist.orchestrator.background import events_of
 from coscientist.orchestrator.estimate import Estimate, estimate
+from coscientist.orchestrator.importing import Imported, Intake
 from coscientist.orchestrator.options import Options, apply_options, first_settings
-from coscientist.orchestrator.run import fetch_models, run_study
+from coscientist.orchestrator.run import prepare, run_study
 from coscientist.orchestrator.setup import Setup
 from coscientist.report import export
 from coscientist.report.build import build_report
@@ -34,10 +36,12 @@ FilePath = str | os.PathLike[str]
 class Study:
     """A research goal and all the work done on it, kept in one SQLite file. Get one from `create` or `open`."""
 
-    def __init__(self, path: Path, id: str, goal: Goal, options: Options) -> None:
+    def __init__(self, path: Path, id: str, goal: Goal, options: Options, imported: Imported) -> None:
         self.path = path
         self.id = id
         self.goal = goal
+        # What came of the `papers` and `data` options.
+        self.imported = imported
         self._options = options
 
     @classmethod
@@ -46,9 +50,10 @@ class Study:
         goal = goal if isinstance(goal, Goal) else Goal(goal)
         setup = Setup(goal, *apply_options(first_settings(), options), Budget())
         setup.check_access()
-        path = study_file_path(db)
+        path, intake = study_file_path(db), Intake.read(options.get("papers"), options.get("data"))
         with StudyFile(path, create=True) as file:
-            return cls(path, studies.create_study(file, goal, setup.settings), goal, options)
+            id = studies.create_study(file, goal, setup.settings)
+            return cls(path, id, goal, options, intake.store(file, id))
 
     @classmethod
     def open(cls, id: str | None = None, *, db: FilePath | None = None, **options: Unpack[Options]) -> Self:
@@ -56,14 +61,16 @@ class Study:
         path = study_file_path(db)
         with StudyFile(path) as file:
             record = studies.find_study(file, id)
-        apply_options(record.settings, options)
-        return cls(path, record.id, record.goal, options)
+            apply_options(record.settings, options)
+            imported = Intake.read(options.get("papers"), options.get("data")).store(file, record.id)
+        return cls(path, record.id, record.goal, options, imported)
 
     @staticmethod
     def estimate(goal: Goal | str, budget: Budget | None = None, **options: Unpack[Options]) -> Estimate:
         """The expected calls, cost and time of a new study, and the hosts that it would contact. It spends nothing."""
         goal = goal if isinstance(goal, Goal) else Goal(goal)
-        return estimate(Setup(goal, *apply_options(first_settings(), options), budget or Budget()))
+        has_files = bool(options.get("papers") or options.get("data"))
+        return estimate(Setup(goal, *apply_options(first_settings(), options), budget or Budget(), has_files=has_files))
 
     def run(self, budget: Budget | None = None) -> Self:
         """Runs or resumes it. `budget` limits its totals over all runs. Raises `RunError` if nothing is ranked."""
@@ -75,13 +82,13 @@ class Study:
         """Like `run`, yielding events as they happen. Leaving the loop stops the run."""
         setup = self._setup(budget)
         # On the caller's thread, where Ctrl-C can stop a download.
-        embeddings = fetch_models(setup)
+        embeddings = prepare(self.path, self.id, setup)
         yield from events_of(partial(run_study, self.path, self.id, setup, embeddings, None))
 
     async def arun(self, budget: Budget | None = None, config: RunnableConfig | None = None) -> Self:
         """`run` for async callers. The callbacks in `config` see every agent and model call."""
         setup = await asyncio.to_thread(self._setup, budget)
-        embeddings = await asyncio.to_thread(fetch_models, setup)
+        embeddings = await asyncio.to_thread(prepare, self.path, self.id, setup)
         await run_study(self.path, self.id, setup, embeddings, (config or {}).get("callbacks"), None)
         return self
 
@@ -109,7 +116,7 @@ class Study:
             return build_report(file, self.id)
 
     def export(self, path: FilePath) -> Path:
-        """Writes the results as Markdown, JSON or CSV, by the file's extension."""
+        """Writes the results (.md, .json, .csv) or the cited papers (.bib, .ris), by the file's extension."""
         target = Path(path).expanduser()
         export.check_target(target, self.path)
         export.write(self.report(), target)
@@ -146,10 +153,9 @@ class Study:
         if not isinstance(budget, Budget | None):
             raise InputError(f"{budget!r:.40} is not a budget; write it like Budget(usd=2) or Budget(calls=100).")
         with StudyFile(self.path) as file:
-            record = studies.find_study(file, self.id)
+            record, has_files = studies.find_study(file, self.id), Papers(file).any_given(self.id)
         settings, objects = apply_options(record.settings, self._options)
-        setup = Setup(
-            self.goal, settings, objects, record.budget.updated(budget), is_ranked=record.status == "finished"
-        )
+        limits, is_ranked = record.budget.updated(budget), record.status == "finished"
+        setup = Setup(self.goal, settings, objects, limits, is_ranked=is_ranked, has_files=has_files)
         setup.check_access()
         return setup

@@ -3,12 +3,27 @@ import os
 import pytest
 from hypothesis import settings
 
+from coscientist.literature.services import SERVICES
 from coscientist.testing import LoopbackServer
+from tests.literature.server import serving
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
-AMBIENT = ("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "OTEL_", "LANGSMITH_", "LANGCHAIN_", "COSCIENTIST_")
+AMBIENT = (
+    "ANTHROPIC_",
+    "OPENAI_",
+    "GEMINI_",
+    "GOOGLE_",
+    "OTEL_",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+    "COSCIENTIST_",
+    "NCBI_",
+    "OPENALEX_",
+    "S2_",
+    "CROSSREF_",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +33,9 @@ def isolated(tmp_path, monkeypatch):
         if name.startswith(AMBIENT) and name != "COSCIENTIST_CACHE":
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    for name in SERVICES:
+        # A test that names a service without serving it is refused, and never reaches the real one.
+        monkeypatch.setenv(f"COSCIENTIST_{name.upper()}_URL", "not-served")
     monkeypatch.chdir(tmp_path)
 
 
@@ -30,6 +48,12 @@ def server(monkeypatch):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", running.url)
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", running.url)
         monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        yield running
+
+
+@pytest.fixture
+def services(monkeypatch):
+    with serving(monkeypatch) as running:
         yield running
 
 

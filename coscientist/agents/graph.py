@@ -1,5 +1,6 @@
 """What the built-in agents share: a compiled graph behind the public contract."""
 
+import re
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,7 +71,10 @@ def in_full(hypothesis: Hypothesis) -> str:
 
 
 def reviews_of(hypothesis: Hypothesis) -> str:
-    return "\n".join(map(_review, hypothesis.reviews)) or "None."
+    lines = list(map(_review, hypothesis.reviews))
+    if hypothesis.novelty.verdict == "already_known":
+        lines.append(f"Novelty: already published. {hypothesis.novelty.differs}".strip())
+    return "\n".join(lines) or "None."
 
 
 def _review(review: Review) -> str:
@@ -80,3 +84,8 @@ def _review(review: Review) -> str:
 
 def headed(heading: str, body: str) -> str:
     return f"{heading}\n{body}" if body else ""
+
+
+def capitalised(text: str) -> str:
+    """Names like "mTOR" and "p53" keep their case."""
+    return text[0].upper() + text[1:] if re.match("[a-z][a-z,'-]*( |$)", text) else text

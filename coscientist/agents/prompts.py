@@ -13,17 +13,24 @@ from coscientist.domain.prompt import has_divider
 from coscientist.domain.text import bullets, clean
 
 SHARED_PLACEHOLDERS = ("goal", "criteria", "directives", "critique")
+_EVIDENCE = ("citing", "sources")
+_WITHOUT_GOAL = ("sources", "support")
 # What each prompt is given besides. Without the first of the two groups it could not do its job.
 PLACEHOLDERS = {
     "plan": ((), ("count",)),
-    "generation": ((), ("focus", "existing")),
+    "generation": ((), ("focus", "existing", *_EVIDENCE)),
     "proximity": (("earlier", "new"), ()),
-    "reflection": (("hypothesis",), ("reviews",)),
+    "reflection": (("hypothesis",), ("reviews", *_EVIDENCE)),
     "ranking": (("a", "b"), ("reviews_a", "reviews_b", "debate")),
     "debate": (("a", "b", "side"), ("reviews_a", "reviews_b", "debate")),
-    "evolution": (("parents",), ("task", "existing")),
+    "evolution": (("parents",), ("task", "existing", *_EVIDENCE)),
     "critique": (("reviews",), ()),
     "overview": (("leaders",), ()),
+    "lead": ((), ("count",)),
+    "findings": (("task",), _EVIDENCE),
+    "sources": (("passages",), ()),
+    "tools": (("tools", "task"), ("count",)),
+    "support": (("claims",), ()),
 }
 # Wraps the plain text that an added agent asks with.
 _DEFAULT = "You are helping a scientist with this research goal. Reply in JSON.\n\n$goal\n\n$directives\n---\n$text"
@@ -70,14 +77,14 @@ def checked(name: str, text: str) -> str:
                 f"The prompt {name!r} has an unknown placeholder ${placeholder}{did_you_mean(placeholder, known)}; "
                 f"use {', '.join(known)}."
             )
-    for placeholder in ("goal", *required):
+    for placeholder in required if name in _WITHOUT_GOAL else ("goal", *required):
         if placeholder not in used:
             raise InputError(
                 f"The prompt {name!r} lacks ${placeholder}; add it, or the model will never see that text."
             )
-    if not has_divider(template.template):
-        return f"You are a research scientist. Reply in JSON.\n---\n{template.template}"
-    return template.template
+    # Or the model would be asked to cite what it cannot see.
+    whole = template.template + "".join(f"\n\n${name}" for name in _EVIDENCE if name in optional and name not in used)
+    return whole if has_divider(whole) else f"You are a research scientist. Reply in JSON.\n---\n{whole}"
 
 
 def describe_goal(goal: Goal) -> str:

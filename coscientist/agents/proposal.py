@@ -1,12 +1,14 @@
-"""What generation and evolution share: the list of what exists, and the reply that proposes something new."""
+"""What generation and evolution share: the evidence, the list of what exists, and the reply that proposes."""
 
-import re
-from collections.abc import Sequence
 from functools import cache
+from typing import Any, cast
 
 from pydantic import BaseModel, Field, create_model
 
-from coscientist.agents.graph import Words, headed, opening
+from coscientist.agents.evidence.gather import for_writing
+from coscientist.agents.evidence.sources import Citing, Evidence, cited_in, pointer_form
+from coscientist.agents.evidence.tools import consult_tools
+from coscientist.agents.graph import Words, capitalised, headed, opening
 from coscientist.domain.contract import Context, Job, StudyState
 from coscientist.domain.model import OPENING
 from coscientist.domain.records import Draft
@@ -24,23 +26,33 @@ class Proposal(BaseModel):
     experiment: Words = opening("We will compare ")
     title: Words
 
-    def draft(self, strategy: str, parents: Sequence[str] = ()) -> Draft:
+    def draft(self, job: Job, evidence: Evidence) -> Draft:
         return Draft(
-            title=_capitalised(one_line(self.title, LONGEST_TITLE).removesuffix(".")),
-            statement=_capitalised(self.statement.removeprefix(HYPOTHESIS_OPENING)),
-            mechanism=self.mechanism,
-            experiment=self.experiment,
-            strategy=strategy,
-            parents=tuple(parents),
+            title=capitalised(one_line(self.title, LONGEST_TITLE).removesuffix(".")),
+            statement=capitalised(evidence.named(self.statement).removeprefix(HYPOTHESIS_OPENING)),
+            mechanism=evidence.named(self.mechanism),
+            experiment=evidence.named(self.experiment),
+            strategy=job.kind,
+            parents=tuple(job.hypotheses),
+            citations=cited_in(self, evidence),
         )
 
 
+async def evidence_for(context: Context, about: str) -> Evidence:
+    sources = await for_writing(context, f"{about} {context.goal.text}")
+    return Evidence(sources, await consult_tools(context, f"Write a hypothesis on: {about}"))
+
+
 @cache
-def proposal_form(profile_reasons_well: bool, first_words: str = "") -> type[Proposal]:
+def proposal_form(profile_reasons_well: bool, labels: tuple[str, ...], first_words: str = "") -> type[Proposal]:
     """Asked for a title, a small model writes "The Impact of" or copies one, so it is asked for the key factor."""
     title = opening() if profile_reasons_well else Field(alias="key_factor", json_schema_extra={OPENING: ""})
     statement = opening(HYPOTHESIS_OPENING + first_words)
-    return create_model("Proposal", __base__=Proposal, statement=(Words, statement), title=(Words, title))
+    # The last base's fields come first: the evidence is chosen before the idea that rests on it.
+    grounds = [Citing if profile_reasons_well else pointer_form(labels)] if labels else []
+    bases: Any = (Proposal, *grounds)
+    fields: dict[str, Any] = {"statement": (Words, statement), "title": (Words, title)}
+    return cast(type[Proposal], create_model("Proposal", __base__=bases, **fields))
 
 
 def latest_ids(state: StudyState) -> str:
@@ -51,8 +63,3 @@ def latest_ids(state: StudyState) -> str:
 def existing(job: Job, context: Context) -> str:
     ids = str(job.inputs["existing"]).split()[-context.profile.listed :]
     return headed("Already proposed, so do not repeat them:", bullets([context.hypothesis(id).title for id in ids]))
-
-
-def _capitalised(text: str) -> str:
-    """Names like "mTOR" and "p53" keep their case."""
-    return text[0].upper() + text[1:] if re.match("[a-z][a-z,'-]*( |$)", text) else text

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from coscientist.agents.citation import CitationCheck
 from coscientist.agents.evolution import Evolution
 from coscientist.agents.generation import Generation
 from coscientist.agents.meta_review import MetaReview
@@ -12,6 +13,7 @@ from coscientist.agents.planning import Planning
 from coscientist.agents.proximity import Proximity
 from coscientist.agents.ranking import Ranking
 from coscientist.agents.reflection import Reflection
+from coscientist.agents.research import Research
 from coscientist.domain.contract import BUILT_IN_AGENTS, JUDGE, Agent, Job, StudyState
 from coscientist.domain.errors import InputError, did_you_mean
 from coscientist.domain.settings import DEFAULT_ROLE
@@ -47,7 +49,17 @@ def check_agents(agents: Sequence[Agent]) -> tuple[str, ...]:
 
 @cache
 def _built_in() -> tuple[Agent, ...]:
-    return Planning(), Generation(), Proximity(), Reflection(), Ranking(), Evolution(), MetaReview()
+    return (
+        Planning(),
+        Research(),
+        Generation(),
+        Proximity(),
+        Reflection(),
+        CitationCheck(),
+        Ranking(),
+        Evolution(),
+        MetaReview(),
+    )
 
 
 def _has_schedule(agent: Agent) -> bool:

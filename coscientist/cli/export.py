@@ -9,7 +9,13 @@ from coscientist.cli.options import common_options, study_option
 
 @click.command()
 @click.option(
-    "-o", "--output", "outputs", metavar="FILE", multiple=True, required=True, help="A .md, .json or .csv file."
+    "-o",
+    "--output",
+    "outputs",
+    metavar="FILE",
+    multiple=True,
+    required=True,
+    help="A .md, .json or .csv file, or .bib or .ris for the cited papers.",
 )
 @study_option
 @common_options

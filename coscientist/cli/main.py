@@ -8,7 +8,7 @@ import traceback
 
 import click
 
-from coscientist.cli import doctor, export, listing, resume, run, show, steer, trace
+from coscientist.cli import doctor, export, listing, papers, resume, run, show, steer, trace
 from coscientist.cli.options import debug_option
 from coscientist.domain.errors import CoscientistError, InputError
 from coscientist.domain.text import one_line
@@ -33,6 +33,7 @@ for command in (
     show.show,
     export.export,
     steer.steer,
+    papers.papers,
     trace.trace,
     doctor.doctor,
 ):

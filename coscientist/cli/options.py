@@ -42,6 +42,16 @@ model_options = _together(
 )
 run_options = _together(
     model_options,
+    click.option("--papers", multiple=True, metavar="PATH", help="A file or folder of papers. May be repeated."),
+    click.option("--library/--no-library", default=None, help="Let the study see every paper in the library."),
+    click.option("--data", multiple=True, metavar="PATH", help="The lab's own tables or notes. May be repeated."),
+    click.option(
+        "--search",
+        multiple=True,
+        metavar="SERVICE,...",
+        help="Ask europepmc, pubmed, arxiv, openalex, semanticscholar, crossref (for retractions), all or none.",
+    ),
+    click.option("--before", metavar="DATE", help="Read only papers from before this year, month or day."),
     click.option("--price", multiple=True, metavar="[M=]IN,OUT", help="Dollars per million tokens in and out."),
     click.option("--profile", type=click.Choice(["standard", "small"]), help="small suits models under about 4B."),
     click.option("--hypotheses", type=int, metavar="N", help="How many to write in all, evolved ones included."),
@@ -69,6 +79,11 @@ def options_from(flags: dict[str, Any]) -> "Options":
         "hypotheses": flags.get("hypotheses"),
         "concurrency": flags.get("concurrency"),
         "seed": flags.get("seed"),
+        "papers": flags.get("papers") or None,
+        "library": flags.get("library"),
+        "data": flags.get("data") or None,
+        "search": flags.get("search") or None,
+        "before": flags.get("before"),
     }
 
 

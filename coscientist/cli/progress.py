@@ -18,6 +18,8 @@ from coscientist.study import Study
 
 def run_and_show(study: Study, budget: Budget, as_json: bool) -> None:
     errors = console(stderr=True)
+    if imported := str(study.imported):
+        print(imported, file=errors.file, flush=True)
     try:
         with closing(study.stream(budget)) as events:
             (_live if errors.is_terminal else _plain)(events, errors)

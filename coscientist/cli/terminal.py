@@ -12,7 +12,7 @@ from coscientist.domain.records import Hypothesis
 from coscientist.domain.text import one_line
 from coscientist.report import export
 from coscientist.report.document import Report, SetAside
-from coscientist.report.phrases import interval, lineage, review_in_words, standing_of_study
+from coscientist.report.phrases import details, interval, papers_of, standing_of_study
 
 WIDTH = 110
 MOST_ROWS = 20
@@ -49,7 +49,7 @@ def print_report(report: Report, as_json: bool) -> None:
     _section(out, "How sure is this?", report.confidence.summary)
     by_id = {hypothesis.id: hypothesis for hypothesis in report.hypotheses}
     for id in report.shortlist:
-        _section(out, f"Shortlist: {id}, {one_line(by_id[id].title)}", *_fields(by_id[id]))
+        _section(out, f"Shortlist: {id}, {one_line(by_id[id].title)}", *_fields(by_id[id], report))
     _section(out, "Overview", *filter(None, report.overview.splitlines()))
     _section(out, "Set aside", *(f"{h.id} {one_line(h.title)}. {h.reason}" for h in report.set_aside[:MOST_ROWS]))
     _section(out, "Warnings", *(f"- {warning}" for warning in report.warnings), style="bold yellow")
@@ -65,7 +65,8 @@ def print_hypothesis(hypothesis: Hypothesis, report: Report) -> None:
         standing = f"Set aside. {hypothesis.reason}"
     else:
         standing = f"Rank {hypothesis.rank}, Elo {hypothesis.elo:.0f} (90% interval {interval(hypothesis)})"
-    _section(out, f"{hypothesis.id}, {one_line(hypothesis.title)}", standing, *_fields(hypothesis))
+    _section(out, f"{hypothesis.id}, {one_line(hypothesis.title)}", standing, *_fields(hypothesis, report))
+    _section(out, "Searches", *hypothesis.novelty.searches)
     lines = [
         f"{match.first} (a) against {match.second} (b): {match.p_first:.0%} for {match.first}. {match.reason}"
         for match in report.matches
@@ -74,14 +75,8 @@ def print_hypothesis(hypothesis: Hypothesis, report: Report) -> None:
     _section(out, "Matches", *lines)
 
 
-def _fields(hypothesis: Hypothesis) -> list[str]:
-    labelled = [("Mechanism", hypothesis.mechanism), ("Experiment", hypothesis.experiment)]
-    labelled += [("Review", review_in_words(review)) for review in hypothesis.reviews]
-    return [
-        hypothesis.statement,
-        *(f"{label}: {text}" for label, text in labelled if text),
-        f"Origin: {lineage(hypothesis)}",
-    ]
+def _fields(hypothesis: Hypothesis, report: Report) -> list[str]:
+    return [hypothesis.statement, *(f"{label}: {text}" for label, text in details(hypothesis, papers_of(report)))]
 
 
 def _section(out: Console, heading: str, *paragraphs: str, style: str = "bold") -> None:

@@ -1,10 +1,13 @@
 """The base classes of the frozen types."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from coscientist.domain.errors import InputError, did_you_mean
+from coscientist.domain.text import clean
+
+Text = Annotated[str, AfterValidator(clean)]
 
 
 class Frozen(BaseModel):

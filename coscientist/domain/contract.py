@@ -7,6 +7,7 @@ from typing import Annotated, Any, Protocol, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, JsonValue
 
 from coscientist.domain.base import Frozen
+from coscientist.domain.evidence import Among, Citation, Finding, Search
 from coscientist.domain.goal import Goal
 from coscientist.domain.profile import Profile
 from coscientist.domain.prompt import Prompt
@@ -21,7 +22,9 @@ REFLECTION = "reflection"
 RANKING = "ranking"
 EVOLUTION = "evolution"
 META_REVIEW = "meta-review"
-BUILT_IN_AGENTS = (SUPERVISOR, GENERATION, PROXIMITY, REFLECTION, RANKING, EVOLUTION, META_REVIEW)
+RESEARCH = "research"
+CITATION = "citation"
+BUILT_IN_AGENTS = (SUPERVISOR, RESEARCH, GENERATION, PROXIMITY, REFLECTION, CITATION, RANKING, EVOLUTION, META_REVIEW)
 WRITERS = (GENERATION, EVOLUTION)
 JUDGE = "judge"
 
@@ -48,6 +51,16 @@ class Result(Frozen):
     matches: Sequence[Match] = ()
     notes: Sequence[Note] = ()
     set_aside: Mapping[str, str] = Field(default_factory=dict, description="Hypothesis id to the reason.")
+    citations: Mapping[str, Sequence[Citation]] = Field(
+        default_factory=dict, description="By hypothesis id: new citations, or its own with their `support` judged."
+    )
+
+
+class ToolInfo(Frozen):
+    name: str
+    description: str
+    # The type of its arguments, for use in a reply model.
+    arguments: Any
 
 
 class StudyState(Protocol):
@@ -67,6 +80,18 @@ class StudyState(Protocol):
     @property
     def awaiting_review(self) -> Iterable[str]:
         """Ids that wait for reflection. Each enters the tournament when a reflection job that names it ends."""
+
+    @property
+    def awaiting_citations(self) -> Iterable[str]:
+        """Ids in the tournament with citations whose support has not been judged."""
+
+    @property
+    def has_literature(self) -> bool:
+        """Whether there are papers or services to search."""
+
+    @property
+    def research_room(self) -> int:
+        """How many research subagents the budget affords."""
 
     @property
     def closing(self) -> bool:
@@ -114,17 +139,41 @@ class Context(Protocol):
         *,
         role: str | None = None,
         max_tokens: int | None = None,
+        spare: bool = False,
     ) -> ReplyT:
         """Asks the agent's model, or `role`'s, and raises `NoAnswer` if no valid reply comes.
 
         `step` names the call within the job, so that a resumed job gets its reply without paying again.
+        A `spare` call is one that the job can do without: it never draws on the budget's closing reserve.
         """
+
+    async def ask_with_odds(self, step: str, prompt: str | Prompt, reply: type[ReplyT]) -> tuple[ReplyT, float | None]:
+        """A spare call that also gives the model's odds, if it has any, for the first choice in the last field."""
 
     async def compare(self, step: str, prompt: str | Prompt, first: str, second: str) -> Match:
         """Asks the job's judge whether hypothesis a (`first`) or b (`second`) of the prompt wins."""
 
     async def nearest(self, id: str) -> tuple[Hypothesis, float] | None:
         """The most similar earlier hypothesis and the cosine similarity of the two statements."""
+
+    async def search(self, step: str, query: str, *, among: Among = "papers", limit: int = 5) -> Search:
+        """Searches the study's papers, those and its online services, or the lab's data.
+
+        Only passages that a job got from here or from `briefing` can be cited.
+        """
+
+    def briefing(self) -> Sequence[Finding]:
+        """What the research team had found when the job was scheduled."""
+
+    async def is_retracted(self, step: str, paper_id: str) -> bool:
+        """By its record and, if the study names it, by Crossref. The answer is kept with the paper."""
+
+    @property
+    def tools(self) -> Sequence[ToolInfo]:
+        """The user's tools for this agent."""
+
+    async def call_tool(self, step: str, name: str, arguments: Mapping[str, JsonValue]) -> str:
+        """Its result as text. Raises `NoAnswer` if it fails or passes its time limit."""
 
 
 class Agent(ABC):

@@ -15,16 +15,20 @@ from coscientist.domain.text import clean, read_text
 MAX_GOAL_CHARACTERS = 20_000
 MAX_GOAL_FILE_BYTES = 200_000
 DEFAULT_CRITERIA = ("fit to the goal", "plausibility", "novelty", "testability", "safety")
-_FILE_KEYS = ("goal", "constraints", "preferences", "criteria")
+_FILE_KEYS = ("goal", "constraints", "preferences", "criteria", "private")
 
 
 class Goal(UserInput):
-    """A research goal. Hypotheses must meet `constraints`, should meet `preferences`, and are judged by `criteria`."""
+    """A research goal. Hypotheses must meet `constraints`, should meet `preferences`, and are judged by `criteria`.
+
+    Terms in `private` never appear in a query to a literature service.
+    """
 
     text: str
     constraints: tuple[str, ...] = ()
     preferences: tuple[str, ...] = ()
     criteria: tuple[str, ...] = DEFAULT_CRITERIA
+    private: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -33,6 +37,7 @@ class Goal(UserInput):
         constraints: Sequence[str] = (),
         preferences: Sequence[str] = (),
         criteria: Sequence[str] = (),
+        private: Sequence[str] = (),
         **unknown: Any,
     ) -> None:
         super().__init__(
@@ -40,12 +45,13 @@ class Goal(UserInput):
             constraints=constraints,
             preferences=preferences,
             criteria=criteria or DEFAULT_CRITERIA,
+            private=private,
             **unknown,
         )
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads a .toml file with the keys goal, constraints, preferences and criteria, or a whole .md or .txt file."""
+        """Reads a .toml file with `goal` and any of the other fields as keys, or a whole .md or .txt file."""
         file = Path(path).expanduser()
         if file.suffix.lower() not in {".toml", ".md", ".markdown", ".txt", ""}:
             raise InputError(f"The goal file {file} has a type that cannot be read; use .toml, .md or .txt.")
@@ -64,19 +70,19 @@ class Goal(UserInput):
             raise ValueError("The goal is empty; state a research question, such as 'Why do some coral reefs recover?'")
         return text
 
-    @field_validator("constraints", "preferences", "criteria", mode="before")
+    @field_validator("constraints", "preferences", "criteria", "private", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return (value,) if isinstance(value, str) else value
 
-    @field_validator("constraints", "preferences", "criteria")
+    @field_validator("constraints", "preferences", "criteria", "private")
     @classmethod
     def _without_blanks(cls, items: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(filter(None, map(clean, items)))
 
     @model_validator(mode="after")
     def _within_limit(self) -> Self:
-        size = sum(map(len, (self.text, *self.constraints, *self.preferences, *self.criteria)))
+        size = sum(map(len, (self.text, *self.constraints, *self.preferences, *self.criteria, *self.private)))
         if size > MAX_GOAL_CHARACTERS:
             raise ValueError(f"The goal has {size:,} characters; shorten it to {MAX_GOAL_CHARACTERS:,}.")
         return self

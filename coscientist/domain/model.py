@@ -39,7 +39,8 @@ class Request:
     schema: Mapping[str, Any]
     max_tokens: int
     seed: int = 0
-    # A verdict wants the model's likeliest answer and, where the provider gives them, its odds.
+    # A verdict wants the model's likeliest answer and, where the provider gives them, its odds
+    # for the first choice in the reply's last field.
     is_verdict: bool = False
 
 

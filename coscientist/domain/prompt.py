@@ -9,8 +9,8 @@ from string import Template
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _CUT_MARK = " […]"
 # Values are cut a group at a time, in this order. The hypotheses under discussion come next, and the goal last.
-_FIRST_TO_CUT = (("existing",), ("critique",), ("reviews", "reviews_a", "reviews_b", "debate"))
-_LAST_TO_CUT = (("directives",), ("goal",))
+_FIRST_TO_CUT = (("existing",), ("critique",), ("sources",), ("reviews", "reviews_a", "reviews_b", "debate"))
+_LAST_TO_CUT = (("directives", "citing"), ("goal",))
 _SHORTEST_VALUE_BYTES = 200
 
 

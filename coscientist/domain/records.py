@@ -1,13 +1,11 @@
 """What a study remembers: hypotheses, reviews, matches and notes."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from coscientist.domain.base import Frozen
-from coscientist.domain.text import clean
-
-Text = Annotated[str, AfterValidator(clean)]
+from coscientist.domain.base import Frozen, Text
+from coscientist.domain.evidence import Citation, Novelty
 
 # Kinds of note that the built-in agents read and write.
 FOCUS_AREA = "focus_area"
@@ -15,6 +13,8 @@ CRITIQUE = "critique"
 DIRECTIVE = "directive"
 OVERVIEW = "overview"
 WARNING = "warning"
+RESEARCH_TASK = "research_task"
+FINDING = "research_finding"
 
 PERSON = "person:"
 
@@ -28,6 +28,7 @@ class Draft(Frozen):
     experiment: Text = ""
     strategy: Text = ""
     parents: tuple[str, ...] = ()
+    citations: tuple[Citation, ...] = ()
 
 
 class Origin(Frozen):
@@ -43,13 +44,7 @@ class Review(Frozen):
     verdict: Literal["pass", "revise", "reject"] | None = None
     strength: Text = ""
     weakness: Text = ""
-
-
-class Citation(Frozen):
-    paper_id: str
-    quote: str
-    quote_found: bool
-    support: str
+    novelty: Novelty | None = None
 
 
 class Hypothesis(Frozen):
@@ -65,6 +60,7 @@ class Hypothesis(Frozen):
     reviews: tuple[Review, ...] = ()
     artifact: dict[str, Any] | None = None
     citations: tuple[Citation, ...] = ()
+    novelty: Novelty = Field(default=Novelty(), description="From its latest review that searched.")
     rank: int = 0
     elo: float = 1200.0
     elo_low: float | None = Field(None, description="Lower end of the 90% interval.")
@@ -74,6 +70,14 @@ class Hypothesis(Frozen):
     )
     matches: int = Field(0, description="Verdicts that it took part in; each order is one.")
     cluster: int | None = Field(None, description="Hypotheses on a similar theme share a number.")
+
+    def reviewed(self, review: Review) -> "Hypothesis":
+        return self.model_copy(update={"reviews": (*self.reviews, review), "novelty": review.novelty or self.novelty})
+
+    def citing(self, citation: Citation) -> "Hypothesis":
+        """A citation that it already has is replaced, which is how a verdict on its support arrives."""
+        by_key = {each.key: each for each in (*self.citations, citation)}
+        return self.model_copy(update={"citations": tuple(by_key.values())})
 
 
 class Match(Frozen):

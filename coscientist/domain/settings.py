@@ -28,8 +28,15 @@ class Settings(UserInput):
     concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
     seed: Annotated[int, Field(ge=0)] = 0
     prompts: dict[str, str] = Field(default_factory=dict)
+    # Whether it sees every paper in the library, beside those given to it.
+    library: bool = False
+    search: tuple[str, ...] = ()
+    # An ISO date.
+    before: str | None = None
+    tool_seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 30.0
     # Python objects are not stored; their names are, so that a study does not run without them.
     agents: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
     embeddings: str | None = None
 
 

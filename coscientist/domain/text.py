@@ -3,7 +3,7 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from coscientist.domain.errors import InputError
@@ -42,8 +42,22 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
 def read_text(path: Path, what: str, max_bytes: int) -> str:
+    text = decode(read_bytes(path, what, max_bytes))
+    if text is None:
+        raise InputError(f"The {what} {path} is not plain text in a known encoding; save it as UTF-8 text.")
+    return clean(text)
+
+
+def read_bytes(path: Path, what: str, max_bytes: int) -> bytes:
+    too_large = InputError(f"The {what} {path} is over the limit of {max_bytes:,} bytes; shorten or split it.")
     try:
+        if path.stat().st_size > max_bytes:
+            raise too_large
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
     except FileNotFoundError:
@@ -51,19 +65,20 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
     except OSError as error:
         raise InputError(f"The {what} {path} cannot be read ({error.strerror}); name a readable file.") from None
     if len(data) > max_bytes:
-        raise InputError(f"The {what} {path} is over the limit of {max_bytes:,} bytes; shorten it.")
-    text = _decode(data)
-    if text is None or text.count("\x00") > 1 + len(text) / 20 or text.startswith(("{\\rtf", "%PDF-", "PK\x03")):
-        raise InputError(f"The {what} {path} is not plain text in a known encoding; save it as UTF-8 text.")
-    return clean(text)
+        raise too_large
+    return data
 
 
-def _decode(data: bytes) -> str | None:
+def decode(data: bytes) -> str | None:
+    """None for anything but plain text."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _guess_encoding(data)
     try:
-        return data.decode(encoding) if encoding else None
+        text = data.decode(encoding) if encoding else None
     except UnicodeDecodeError:
         return None
+    if text is None or text.count("\x00") > 1 + len(text) / 20 or text.startswith(("{\\rtf", "%PDF-", "PK\x03")):
+        return None
+    return text
 
 
 def _guess_encoding(data: bytes) -> str | None:

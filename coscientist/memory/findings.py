@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coscientist.domain.contract import Job, Result
+from coscientist.domain.evidence import Citation
 from coscientist.domain.records import Hypothesis, Match, Note, RatingPoint, Review
 from coscientist.memory.database import StudyFile
 from coscientist.memory.studies import now
@@ -53,6 +54,9 @@ class Findings:
                 self._insert("hypotheses", {"id": hypothesis.id, "job": job, "body": body})
             for review in result.reviews:
                 self._insert("reviews", {"hypothesis": review.hypothesis, "job": job, "body": review.model_dump_json()})
+            for id, citations in result.citations.items():
+                for citation in citations:
+                    self._insert("citations", {"hypothesis": id, "job": job, "body": citation.model_dump_json()})
             for match in result.matches:
                 self.add_match(match, job)
             for id, reason in result.set_aside.items():
@@ -89,14 +93,17 @@ class Findings:
             for r in self._select("jobs")
         ]
 
-    def hypotheses(self) -> list[Hypothesis]:
-        return [Hypothesis.model_validate_json(row["body"]) for row in self._select("hypotheses")]
+    def hypotheses(self) -> dict[str, Hypothesis]:
+        """By id, oldest first, with their reviews and citations."""
+        found = {row["id"]: Hypothesis.model_validate_json(row["body"]) for row in self._select("hypotheses")}
+        for row in self._select("reviews"):
+            found[row["hypothesis"]] = found[row["hypothesis"]].reviewed(Review.model_validate_json(row["body"]))
+        for row in self._select("citations"):
+            found[row["hypothesis"]] = found[row["hypothesis"]].citing(Citation.model_validate_json(row["body"]))
+        return found
 
     def set_aside(self) -> dict[str, str]:
         return {row["id"]: row["set_aside"] for row in self._select("hypotheses", "set_aside IS NOT NULL")}
-
-    def reviews(self) -> list[Review]:
-        return [Review.model_validate_json(row["body"]) for row in self._select("reviews")]
 
     def matches(self) -> list[Match]:
         return [_match(row) for row in self._select("matches")]

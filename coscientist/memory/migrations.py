@@ -128,4 +128,84 @@ def m001_studies(db: Database) -> None:
     """)
 
 
-FORMAT_VERSION = 1
+@migrations()
+def m002_evidence(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE papers (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            body TEXT NOT NULL,
+            doi TEXT,
+            pmid TEXT,
+            title_key TEXT NOT NULL,
+            -- The last day on which it can have appeared.
+            latest_date TEXT,
+            -- 'library' for the user's papers, 'online' for those that a search found, 'data' for the lab's results.
+            shelf TEXT NOT NULL
+        );
+        CREATE INDEX papers_by_doi ON papers (doi);
+        CREATE INDEX papers_by_pmid ON papers (pmid);
+        CREATE INDEX papers_by_title ON papers (title_key);
+        CREATE INDEX papers_in_scope ON papers (shelf, latest_date);
+        CREATE TABLE study_papers (
+            study TEXT NOT NULL REFERENCES studies,
+            paper INTEGER NOT NULL REFERENCES papers,
+            -- False for one that the study's own search found.
+            is_given INTEGER NOT NULL,
+            PRIMARY KEY (study, paper)
+        ) WITHOUT ROWID;
+        CREATE TABLE passages (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            paper INTEGER NOT NULL REFERENCES papers,
+            digest BLOB,
+            location TEXT NOT NULL,
+            title TEXT NOT NULL,
+            text TEXT NOT NULL
+        );
+        CREATE INDEX passages_by_paper ON passages (paper, digest);
+        CREATE VIRTUAL TABLE passage_words USING fts5 (
+            title, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+        );
+        CREATE TABLE embeddings (
+            model TEXT NOT NULL,
+            digest BLOB NOT NULL,
+            vector BLOB NOT NULL,
+            PRIMARY KEY (model, digest)
+        );
+        CREATE TABLE citations (
+            id INTEGER PRIMARY KEY,
+            study TEXT NOT NULL,
+            hypothesis TEXT NOT NULL,
+            job INTEGER REFERENCES jobs,
+            body TEXT NOT NULL,
+            FOREIGN KEY (study, hypothesis) REFERENCES hypotheses
+        );
+        CREATE INDEX citations_by_study ON citations (study);
+        CREATE TABLE tool_calls (
+            id INTEGER PRIMARY KEY,
+            study TEXT NOT NULL REFERENCES studies,
+            job INTEGER NOT NULL REFERENCES jobs,
+            step TEXT NOT NULL,
+            tool TEXT NOT NULL,
+            arguments TEXT NOT NULL,
+            result TEXT NOT NULL,
+            failed INTEGER NOT NULL
+        );
+        CREATE INDEX tool_calls_by_step ON tool_calls (job, step);
+        CREATE TABLE queries (
+            id INTEGER PRIMARY KEY,
+            study TEXT NOT NULL REFERENCES studies,
+            sent TEXT NOT NULL,
+            service TEXT NOT NULL,
+            query TEXT NOT NULL,
+            outcome TEXT NOT NULL
+        );
+        CREATE TABLE replies (
+            address TEXT PRIMARY KEY,
+            fetched REAL NOT NULL,
+            body BLOB NOT NULL
+        );
+    """)
+
+
+FORMAT_VERSION = 2

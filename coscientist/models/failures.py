@@ -49,7 +49,7 @@ def http_failure(status: int, body: object, headers: Mapping[str, str], key: str
     message = _message(body)
     # Some servers echo the key, and the message is stored.
     message = message.replace(key, "[key]") if len(key) > 7 else message
-    delay = _retry_after(headers, str(body))
+    delay = retry_after(headers, str(body))
     return ProviderError(_outcome(status, str(body)), f"HTTP {status}: {one_line(message, 300)}", delay)
 
 
@@ -82,7 +82,7 @@ def _message(body: object) -> str:
     return str(body)
 
 
-def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
     if value := headers.get("retry-after"):
         with suppress(ValueError):
             return max(0.0, float(value))

@@ -15,7 +15,6 @@ from coscientist.models.failures import api_key, http_failure, http_timeout, tra
 from coscientist.models.schema import portable
 
 _FINISHES = {"length": Outcome.TRUNCATED, "content_filter": Outcome.REFUSED}
-_BEFORE_WINNER = re.compile(r'"winner"\s*:\s*"?$')
 _PUNCTUATION = ' \n":,}'
 Json = dict[str, Any]
 
@@ -97,23 +96,33 @@ class OpenAIModel:
         if message.get("refusal"):
             return Reply(message["refusal"], tokens, Outcome.REFUSED, "refusal")
         outcome = _FINISHES.get(choice.get("finish_reason"), Outcome.OK)
-        p_first = _odds_of_first((choice.get("logprobs") or {}).get("content") or []) if request.is_verdict else None
+        logprobs = (choice.get("logprobs") or {}).get("content")
+        p_first = _odds_of_first(logprobs, request) if logprobs and request.is_verdict else None
         detail = "" if outcome is Outcome.OK else choice["finish_reason"]
         content = message.get("content") or ""
         text = content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)
         return Reply(text, tokens, outcome, detail, p_first)
 
 
-def _odds_of_first(tokens: list[Json]) -> float | None:
-    """P(a) against P(b), read at the token that names the winner."""
+def _odds_of_first(tokens: list[Json], request: Request) -> float | None:
+    """The first choice against the others, read at the token that begins the reply's last field."""
+    name, field = list(request.schema["properties"].items())[-1]
+    choices = [str(choice).lower() for choice in field.get("enum", ())]
+    before_choice = re.compile(rf'"{re.escape(name)}"\s*:\s*"?$')
+
+    def choice_of(token: Json) -> str | None:
+        word = token["token"].strip(_PUNCTUATION).lower()
+        begun = [choice for choice in choices if word and choice.startswith(word)]
+        return begun[0] if len(begun) == 1 else None
+
     text, odds = "", None
     for token in tokens:
-        word = token["token"].strip(_PUNCTUATION).lower()
-        if word in ("a", "b") and _BEFORE_WINNER.search(text[-30:] + re.split("[aAbB]", token["token"])[0]):
-            chances = {"a": 0.0, "b": 0.0}
+        chosen = choice_of(token)
+        if chosen and before_choice.search(text[-100:] + re.split(r"\w", token["token"])[0]):
+            chances = dict.fromkeys(choices, 0.0)
             for option in token.get("top_logprobs") or ():
-                if (name := option["token"].strip(_PUNCTUATION).lower()) in chances:
-                    chances[name] += math.exp(option["logprob"])
-            odds = chances["a"] / (chances["a"] + chances["b"]) if chances[word] else None
+                if choice := choice_of(option):
+                    chances[choice] += math.exp(option["logprob"])
+            odds = chances[choices[0]] / sum(chances.values()) if chances[chosen] else None
         text += token["token"]
     return odds

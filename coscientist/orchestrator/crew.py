@@ -5,7 +5,6 @@ import contextvars
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import langsmith
 from langchain_core.callbacks import Callbacks
@@ -45,8 +44,7 @@ class Crew:
         self._spans: dict[int, Span] = {}
 
     def start(self, stored: StoredJob, duty: Duty | None) -> None:
-        at_least = partial(self._reserve.kept_back_at_least, duty) if duty else None
-        context = JobContext(self._services, stored, partial(self._reserve.kept_back, duty), at_least)
+        context = JobContext(self._services, stored, self._reserve, duty)
         # In the supervisor's own context the agent's graph would join the supervisor's graph run.
         task = asyncio.create_task(self._run(stored, context), context=contextvars.Context())
         self.running[task] = Running(stored, context, duty)
@@ -68,7 +66,9 @@ class Crew:
         span = self._spans[stored.id] = self._tracer.start_job(stored.agent, values)
 
         async def run(job: Job) -> Result:
-            return await self._agents[stored.agent].run(job, context)
+            result = await self._agents[stored.agent].run(job, context)
+            # Anything else is refused when it is collected.
+            return context.with_citations_checked(result) if isinstance(result, Result) else result
 
         # LangSmith would otherwise upload every prompt wherever its variables happen to be set.
         with self._tracer.within(span), langsmith.tracing_context(enabled=False):

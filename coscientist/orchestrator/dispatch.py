@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from coscientist.agents.meta_review import CRITIQUE_JOB
 from coscientist.agents.team import Schedule
-from coscientist.domain.contract import BUILT_IN_AGENTS, EVOLUTION, META_REVIEW, PROXIMITY, RANKING, Job
+from coscientist.domain.contract import BUILT_IN_AGENTS, META_REVIEW, PROXIMITY, RANKING, Job
 from coscientist.domain.settings import StopReason
 from coscientist.memory.findings import Findings, StoredJob
 from coscientist.orchestrator.board import Board
@@ -90,7 +90,7 @@ class Dispatcher:
     def _wanted(self) -> list[str]:
         if self._state.closing:
             return self._wanted_to_close()
-        stats = self._state.statistics(self._slots, len(self._crew.running), can_evolve=EVOLUTION not in self.benched)
+        stats = self._state.statistics(self._slots, len(self._crew.running), self.benched)
         decision = decide(stats)
         self._state.review_depth = decision.review_depth
         self.stop_reason = decision.stop_reason

@@ -21,6 +21,8 @@ _MIX = {
     "small": {"generation": (0.09, 80, 150), "evolution": (0.06, 90, 150), "reflection": (0.15, 70, 45),
               "ranking": (0.64, 110, 11), "critique": (0.04, 180, 80), "plan": (0.02, 0, 80)},
 }  # fmt: skip
+# What passages add to each prompt that shows them. The calls that research and check citations are counted in it.
+_TOKENS_OF_SOURCES = {"standard": 2800, "small": 170}
 # The plan, a hypothesis, its review, a match, the critique, a child, its review, its matches and the overview.
 CALLS_IN_SERIES = 9
 
@@ -41,6 +43,8 @@ def estimate(setup: Setup) -> Estimate:
     for name in _MIX["standard"]:
         info = roster.info_for(ROLE_OF_PROMPT[name])
         share, variable, reply = _MIX[info.profile.name][name]
+        if setup.has_sources and name in ("generation", "evolution", "reflection"):
+            variable += _TOKENS_OF_SOURCES[info.profile.name]
         fixed = (
             len((setup.prompts.template(name, info.profile) + describe_goal(setup.goal)).encode()) // BYTES_PER_TOKEN
         )
@@ -68,7 +72,7 @@ def estimate(setup: Setup) -> Estimate:
 
 
 def _hosts(setup: Setup) -> tuple[str, ...]:
-    hosts = [host for info in setup.roster.models.values() for host in info.hosts]
+    hosts = [host for info in setup.roster.models.values() for host in info.hosts] + setup.service_hosts
     if not setup.objects.embeddings and not embeddings.is_downloaded():
         hosts.append(hub.hub_host())
     if endpoint := configured_endpoint():

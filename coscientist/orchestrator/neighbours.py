@@ -9,6 +9,7 @@ from coscientist.domain.contract import Embeddings
 from coscientist.domain.goal import Goal
 from coscientist.domain.records import Hypothesis
 from coscientist.memory.findings import GOAL_SUBJECT, Findings
+from coscientist.models.embeddings import unit_vectors
 from coscientist.orchestrator.pool import Pool
 from coscientist.tournament.clusters import apart_from_goal
 from coscientist.tournament.fit import Floats
@@ -51,9 +52,7 @@ class Neighbours:
             if not new:
                 return
             with self._tracer.span("execute_tool", "embed", {attributes.TOOL: "embed"}):
-                raw = await asyncio.to_thread(self._embeddings.embed_documents, list(new.values()))
-            vectors = np.array(raw, dtype=np.float32)
-            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+                vectors = await asyncio.to_thread(unit_vectors, self._embeddings, list(new.values()))
             embedded = dict(zip(new, vectors, strict=True))
             self._findings.add_vectors(embedded)
             self._vectors |= embedded

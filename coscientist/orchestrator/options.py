@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any, Literal, TypedDict
 
 from coscientist.agents.prompts import shipped_prompts, with_replacements
@@ -9,10 +10,14 @@ from coscientist.agents.team import check_agents
 from coscientist.domain.contract import BUILT_IN_AGENTS, Agent, Embeddings
 from coscientist.domain.errors import InputError, did_you_mean
 from coscientist.domain.settings import DEFAULT_ROLE, Settings
+from coscientist.literature.readers.walk import Paths
+from coscientist.literature.services import service_names
 from coscientist.models.names import HOSTED, LOCAL, checked_url, name_models
 from coscientist.orchestrator.setup import Objects
+from coscientist.orchestrator.toolbox import Toolbox, Tools
 
 Rates = tuple[float, float]
+_STORED_AS_GIVEN = ("profile", "hypotheses", "concurrency", "seed", "library", "tool_seconds")
 
 
 class Options(TypedDict, total=False):
@@ -28,6 +33,17 @@ class Options(TypedDict, total=False):
     agents: Sequence[Agent] | None
     prompts: Mapping[str, str] | None
     embeddings: Embeddings | None
+    # Files and folders. They are imported at once, and stay with the study.
+    papers: Paths | None
+    data: Paths | None
+    # Whether the study sees the whole library.
+    library: bool | None
+    # Names of literature services.
+    search: str | Sequence[str] | None
+    before: str | int | date | None
+    # Functions or LangChain tools, or a mapping from agents' names to those.
+    tools: Tools | None
+    tool_seconds: float | None
 
 
 def first_settings() -> Settings:
@@ -58,7 +74,11 @@ def apply_options(stored: Settings, options: Options) -> tuple[Settings, Objects
         earlier = {name for names in stored.models.values() for name in names if not name.startswith(LOCAL)}
         prices |= {name: stored.prices[""] for name in earlier & in_use - prices.keys() if len(earlier) == 1}
     base_url = stored.base_url if _providers(models) == _providers(stored.models) else None
+    tools = Toolbox(given.get("tools", ()), agent_names)
     fields = stored.model_dump() | {
+        "search": service_names(given.get("search", stored.search)),
+        "before": _first_day(given["before"]) if "before" in given else stored.before,
+        "tools": tuple(dict.fromkeys((*stored.tools, *tools.names))),
         "models": models,
         "base_url": checked_url(given["base_url"], "base URL") if "base_url" in given else base_url,
         "prices": prices | (dict(price) if isinstance(price, Mapping) else {"": price}),
@@ -66,12 +86,20 @@ def apply_options(stored: Settings, options: Options) -> tuple[Settings, Objects
         "agents": agent_names,
         "embeddings": stored.embeddings if embeddings is None else type(embeddings).__name__,
     }
-    fields |= {name: given[name] for name in ("profile", "hypotheses", "concurrency", "seed") if name in given}
+    fields |= {name: given[name] for name in _STORED_AS_GIVEN if name in given}
     if stored.models and fields["embeddings"] != stored.embeddings:
         raise InputError(
             "A study's embeddings cannot change, because its stored vectors would not compare; leave them out."
         )
-    return Settings(**fields), Objects(model_objects, agents, embeddings, named_base_url="base_url" in given)
+    return Settings(**fields), Objects(model_objects, agents, embeddings, tools, named_base_url="base_url" in given)
+
+
+def _first_day(when: object) -> str:
+    text = when.isoformat()[:10] if isinstance(when, date) else str(when).strip()
+    try:
+        return date.fromisoformat(text + "0000-01-01"[len(text) :] if len(text) in (4, 7) else text).isoformat()
+    except ValueError:
+        raise InputError(f"{text!r:.40} is not a date; write it like 2024, 2024-06 or 2024-06-30.") from None
 
 
 def _providers(models: Mapping[str, Sequence[str]]) -> set[str]:

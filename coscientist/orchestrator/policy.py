@@ -3,7 +3,17 @@
 import math
 from dataclasses import dataclass
 
-from coscientist.domain.contract import EVOLUTION, GENERATION, META_REVIEW, PROXIMITY, RANKING, REFLECTION, SUPERVISOR
+from coscientist.domain.contract import (
+    CITATION,
+    EVOLUTION,
+    GENERATION,
+    META_REVIEW,
+    PROXIMITY,
+    RANKING,
+    REFLECTION,
+    RESEARCH,
+    SUPERVISOR,
+)
 from coscientist.domain.settings import StopReason
 from coscientist.tournament.tournament import MIN_OPPONENTS
 
@@ -15,6 +25,10 @@ LARGEST_GENERATION_SHARE = 2 / 3
 MATCHES_UP_FRONT = 0.65
 # With the pool complete, matches go on until the ranking settles or this many times the usual number are played.
 OVERTIME = 4
+# Research starts only in a budget with room for a few ranked hypotheses, and then takes a twelfth of the rest.
+CALLS_BEFORE_RESEARCH = 24
+CALLS_FOR_EACH_SUBAGENT = 12
+MOST_SUBAGENTS = 5
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,7 @@ class Statistics:
     living_children: int
     # Reviewed, and in the tournament.
     active: int
+    # With the citation checks and the research that are owed.
     reviews_to_start: int
     verdicts: int
     finished_verdicts: int
@@ -64,6 +79,9 @@ class Statistics:
     second_review: Payoff
     can_evolve: bool = True
     can_review_twice: bool = True
+    has_sources: bool = False
+    # For checking its citations and for choosing tools.
+    extra_calls_per_hypothesis: int = 0
 
 
 @dataclass(frozen=True)
@@ -77,10 +95,13 @@ class Decision:
 
 def decide(stats: Statistics) -> Decision:
     if not stats.has_plan:
-        return Decision((SUPERVISOR,))
+        return Decision((SUPERVISOR, RESEARCH) if stats.has_sources else (SUPERVISOR,))
     to_write = _left_to_write(stats)
     first_wave = _first_wave(stats, to_write)
     agents = [PROXIMITY, REFLECTION]
+    if stats.has_sources:
+        # Generation starts first, and a briefing is of use only while there is more to write.
+        agents += [CITATION, RESEARCH] if stats.generation.started and to_write else [CITATION]
     if _critique_due(stats, to_write, first_wave):
         agents.append(META_REVIEW)
     writers = _writers(stats, to_write, first_wave)
@@ -93,13 +114,17 @@ def decide(stats: Statistics) -> Decision:
     return Decision(tuple(dict.fromkeys(agents)), _review_depth(stats), _stop_reason(stats))
 
 
+def research_room(calls_left: float) -> int:
+    return int(max(0, min(MOST_SUBAGENTS, (calls_left - CALLS_BEFORE_RESEARCH) / CALLS_FOR_EACH_SUBAGENT)))
+
+
 def _last_resorts(stats: Statistics) -> list[str]:
     """What to try before stopping, when the usual order has nothing to offer or nothing that the budget admits."""
     agents = []
     if stats.active and _needs_first_child(stats):
         agents += [EVOLUTION] if stats.critiques_started else [META_REVIEW, EVOLUTION]
     # A small pool runs out of matches before it runs out of budget.
-    if stats.alive < 2 or _spare_calls(stats) >= 2 + _placing_calls(stats):
+    if stats.alive < 2 or _spare_calls(stats) >= _calls_before_matches(stats) + _placing_calls(stats):
         agents.append(GENERATION)
     return agents
 
@@ -113,6 +138,10 @@ def _verdicts_due(stats: Statistics) -> float:
     """A settled table needs fewer matches, which frees calls for new ideas."""
     each = stats.verdicts_per_hypothesis * (0.8 if stats.settled else 1)
     return min(each * stats.alive, stats.alive * (stats.alive - 1))
+
+
+def _calls_before_matches(stats: Statistics) -> int:
+    return 2 + stats.extra_calls_per_hypothesis
 
 
 def _placing_calls(stats: Statistics) -> float:
@@ -131,11 +160,13 @@ def _left_to_write(stats: Statistics) -> int:
     if _pool_is_complete(stats):
         return 0
     if stats.hypothesis_limit:
-        affordable = _spare_calls(stats) / (2 + MIN_OPPONENTS * stats.calls_per_match / 2)
+        affordable = _spare_calls(stats) / (_calls_before_matches(stats) + MIN_OPPONENTS * stats.calls_per_match / 2)
         wanted = min(affordable, stats.hypothesis_limit - stats.written)
     else:
         after_matches = stats.calls_left - stats.reviews_to_start - max(0, _verdicts_due(stats) - stats.verdicts)
-        wanted = min(after_matches, _spare_calls(stats), 1e6) / (2 + stats.verdicts_per_hypothesis)
+        wanted = min(after_matches, _spare_calls(stats), 1e6) / (
+            _calls_before_matches(stats) + stats.verdicts_per_hypothesis
+        )
     return int(max(wanted, 2 - stats.alive, _needs_first_child(stats)))
 
 

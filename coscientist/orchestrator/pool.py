@@ -1,11 +1,13 @@
 """The study's hypotheses and notes in memory, as the study file has them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
 
+from coscientist.agents.citation import unjudged
 from coscientist.agents.ranking import pairing_of
-from coscientist.domain.contract import EVOLUTION, PROXIMITY, RANKING, REFLECTION, Result
-from coscientist.domain.records import Hypothesis, Note, Origin, Review
+from coscientist.domain.contract import CITATION, EVOLUTION, PROXIMITY, RANKING, REFLECTION, Result
+from coscientist.domain.records import Hypothesis, Note, Origin
 from coscientist.memory.findings import Findings, StoredJob
 from coscientist.tournament.standings import to_elo
 from coscientist.tournament.tournament import Tournament
@@ -20,16 +22,16 @@ class Pool:
 
     def __init__(self, findings: Findings, jobs: Sequence[StoredJob], seed: int) -> None:
         self.tournament = Tournament(seed)
-        self.hypotheses = {hypothesis.id: hypothesis for hypothesis in findings.hypotheses()}
+        self.hypotheses = findings.hypotheses()
         self.awaiting_screen = dict.fromkeys(self.hypotheses)
         self.awaiting_review: dict[str, None] = {}
+        self.awaiting_citations = {id: None for id, h in self.hypotheses.items() if unjudged(h)}
         self.set_aside: dict[str, str] = {}
         self.set_aside_in_a_row = 0
-        self.review_count = 0
+        self.review_count = sum(len(hypothesis.reviews) for hypothesis in self.hypotheses.values())
         self.living_children = sum(map(_is_child, self.hypotheses.values()))
         self.last_note = 0
         self._notes: defaultdict[str, dict[int, str]] = defaultdict(dict)
-        self._add_reviews(findings.reviews())
         self.add_notes(findings.notes())
         matches = findings.matches()
         pairs = [stored.job.hypotheses for stored in jobs if _questions(stored)]
@@ -66,7 +68,7 @@ class Pool:
         """Checks a result, gives its drafts their ids, and sets aside what its reviews reject."""
         if not isinstance(result, Result):
             raise BadResult(f"run returned {type(result).__name__}, not a Result")
-        named = [*result.set_aside, *(review.hypothesis for review in result.reviews)]
+        named = [*result.set_aside, *result.citations, *(review.hypothesis for review in result.reviews)]
         for id in (*named, *(parent for draft in result.hypotheses for parent in draft.parents)):
             if id not in self.hypotheses:
                 raise BadResult(f"its result names {id!r}, which is no hypothesis of this study")
@@ -89,7 +91,14 @@ class Pool:
             self.hypotheses[hypothesis.id] = hypothesis
             self.awaiting_screen[hypothesis.id] = None
             self.living_children += _is_child(hypothesis)
-        self._add_reviews(result.reviews)
+        for review in result.reviews:
+            self.hypotheses[review.hypothesis] = self.hypotheses[review.hypothesis].reviewed(review)
+            self.review_count += 1
+        for id, citations in result.citations.items():
+            self.hypotheses[id] = reduce(Hypothesis.citing, citations, self.hypotheses[id])
+        for id in (*(hypothesis.id for hypothesis in hypotheses), *result.citations):
+            if unjudged(self.hypotheses[id]) and id not in self.set_aside:
+                self.awaiting_citations[id] = None
         self._set_aside(result.set_aside)
         for match in result.matches:
             self.tournament.record(match)
@@ -114,17 +123,13 @@ class Pool:
                 self.awaiting_review[id] = None
             elif stored.agent == REFLECTION and id in self.awaiting_review:
                 self.admit(id)
+            elif stored.agent == CITATION and stored.job.key == str(len(self.hypotheses[id].citations)):
+                self.awaiting_citations.pop(id, None)
 
     def admit(self, id: str) -> None:
         self._stop_waiting(id)
         self.tournament.add(id)
         self.set_aside_in_a_row = 0
-
-    def _add_reviews(self, reviews: Iterable[Review]) -> None:
-        for review in reviews:
-            hypothesis = self.hypotheses[review.hypothesis]
-            self.hypotheses[hypothesis.id] = hypothesis.model_copy(update={"reviews": (*hypothesis.reviews, review)})
-            self.review_count += 1
 
     def _set_aside(self, reasons: Mapping[str, str]) -> None:
         for id, reason in reasons.items():
@@ -132,6 +137,7 @@ class Pool:
             self.set_aside[id] = reason
             self.set_aside_in_a_row += 1
             self._stop_waiting(id)
+            self.awaiting_citations.pop(id, None)
             self.tournament.retire(id)
 
     def _stop_waiting(self, id: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from coscientist.agents.meta_review import CRITIQUE_JOB, OVERVIEW_JOB
 from coscientist.domain.contract import (
+    CITATION,
     EVOLUTION,
     META_REVIEW,
     RANKING,
@@ -17,7 +18,7 @@ from coscientist.orchestrator.costs import Cost, Duty, Tariff
 from coscientist.orchestrator.ledger import Ledger
 from coscientist.orchestrator.pool import Pool
 
-_PRICED_LIKE = {REFLECTION: Duty.REVIEW, RANKING: Duty.PLACE, META_REVIEW: Duty.CRITIQUE}
+_PRICED_LIKE = {REFLECTION: Duty.REVIEW, RANKING: Duty.PLACE, META_REVIEW: Duty.CRITIQUE, CITATION: Duty.REVIEW}
 
 
 class Reserve:

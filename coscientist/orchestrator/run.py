@@ -20,6 +20,7 @@ from coscientist.memory.findings import Findings
 from coscientist.memory.journal import Journal
 from coscientist.memory.locks import run_lock
 from coscientist.memory.spans import Spans
+from coscientist.memory.tool_journal import ToolJournal
 from coscientist.models.embeddings import MiniLM
 from coscientist.orchestrator.asker import Asker
 from coscientist.orchestrator.board import Board, carried_over
@@ -36,17 +37,21 @@ from coscientist.orchestrator.reporter import Listener, Reporter
 from coscientist.orchestrator.reserve import Reserve
 from coscientist.orchestrator.retry import Gate, ModelFault
 from coscientist.orchestrator.setup import Setup
+from coscientist.orchestrator.sources import Sources, embed_sources
 from coscientist.orchestrator.state import LiveState
 from coscientist.orchestrator.supervisor import Supervisor
+from coscientist.orchestrator.tool_runner import ToolRunner
 from coscientist.tracing.tracer import RunTracer
 
 GRACE_SECONDS = 5.0
 
 
-def fetch_models(setup: Setup) -> Embeddings:
-    """The downloads, which block for minutes the first time."""
+def prepare(path: Path, study: str, setup: Setup) -> Embeddings:
+    """The downloads and the papers' embeddings, which block for minutes the first time."""
     setup.roster.fetch_weights()
-    return setup.objects.embeddings or MiniLM()
+    embeddings = setup.objects.embeddings or MiniLM()
+    embed_sources(path, study, setup.settings, embeddings)
+    return embeddings
 
 
 async def run_study(
@@ -65,7 +70,9 @@ async def run_study(
         if not gc.get_freeze_count():
             gc.freeze()
             stack.callback(gc.unfreeze)
-        await _Run(file, study, setup, models, embeddings, listener, callbacks).execute()
+        run = _Run(file, study, setup, models, embeddings, listener, callbacks)
+        stack.push_async_callback(run.sources.aclose)
+        await run.execute()
 
 
 class _Run:
@@ -98,7 +105,9 @@ class _Run:
         seed = setup.settings.seed + (ledger.spent.calls << 32)
         asker = Asker(lines, Meter(journal, ledger, tracer, slots), journal, tariff, seed, reporter.warn)
         neighbours = Neighbours(embeddings, setup.goal, pool, findings, tracer)
-        services = Services(setup.goal, roster, setup.prompts, pool, asker, neighbours)
+        self.sources = sources = Sources(file, study, setup.goal, setup.settings, embeddings, reporter.warn)
+        tools = (setup.objects.tools, ToolRunner(ToolJournal(file, study), tracer), setup.settings.tool_seconds)
+        services = Services(setup.goal, roster, setup.prompts, pool, asker, neighbours, sources, *tools)
         agents, schedules = assemble(setup.objects.agents)
         reserve = Reserve(pool, board, ledger, tariff)
         crew = Crew(agents, services, reserve, tracer, callbacks)
@@ -138,6 +147,7 @@ class _Run:
         self._reporter.emit(
             "started", f"Study {self._study} on {', '.join(setup.roster.models)}. Limit: {setup.limit_in_words}."
         )
+        self.sources.announce(self._reporter.notice)
         for name in dict.fromkeys((setup.roster.name_for(GENERATION), *setup.roster.judges)):
             info = setup.roster.models[name]
             if info.provider == "simulated":

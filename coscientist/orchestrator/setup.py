@@ -12,10 +12,13 @@ from coscientist.domain.errors import InputError
 from coscientist.domain.goal import Goal
 from coscientist.domain.model import FREE
 from coscientist.domain.settings import Settings
+from coscientist.literature.services import SERVICES
 from coscientist.models import addresses
 from coscientist.models.names import is_object_name
 from coscientist.models.roster import Roster
 from coscientist.orchestrator.costs import SMALLEST_RUN, Tariff
+from coscientist.orchestrator.policy import MOST_SUBAGENTS
+from coscientist.orchestrator.toolbox import Toolbox
 
 # Writing, two reviews, and a share of the critiques and debates.
 CALLS_BESIDE_VERDICTS = 4
@@ -28,19 +31,29 @@ class Objects:
     models: Mapping[str, Any] = field(default_factory=dict)
     agents: Sequence[Agent] = ()
     embeddings: Embeddings | None = None
+    tools: Toolbox = field(default_factory=Toolbox)
     # Whether the caller gave the base URL, which a study file alone may not decide.
     named_base_url: bool = False
 
 
 class Setup:
     def __init__(
-        self, goal: Goal, settings: Settings, objects: Objects, budget: Budget, *, is_ranked: bool = False
+        self,
+        goal: Goal,
+        settings: Settings,
+        objects: Objects,
+        budget: Budget,
+        *,
+        is_ranked: bool = False,
+        has_files: bool = False,
     ) -> None:
         _require_objects(settings, objects)
         self.goal = goal
         self.settings = settings
         self.objects = objects
         self.stated_budget = budget
+        self.has_sources = has_files or settings.library or bool(settings.search)
+        self.service_hosts = [SERVICES[name]().host for name in settings.search]
         self.roster = Roster(settings, objects.models)
         self.prompts = PromptSet(settings.prompts)
         self.tariff.check_prices(budget)
@@ -73,8 +86,9 @@ class Setup:
     def calls_for_hypotheses(self) -> int | None:
         """What the stated number of hypotheses usually takes."""
         each = CALLS_BESIDE_VERDICTS + self.roster.info_for(JUDGE).profile.verdicts_per_hypothesis
-        count = self.settings.hypotheses
-        return count and math.ceil(sum(SMALLEST_RUN.values()) + count * each)
+        each += self.has_sources + 2 * bool(self.settings.tools)
+        count, research = self.settings.hypotheses, self.has_sources * (1 + MOST_SUBAGENTS)
+        return count and math.ceil(sum(SMALLEST_RUN.values()) + research + count * each)
 
     def check_access(self) -> None:
         self.roster.check_keys()
@@ -87,6 +101,7 @@ def _require_objects(settings: Settings, objects: Objects) -> None:
     missing = [
         *(f"the model {name} (model=)" for name in sorted(models - objects.models.keys())),
         *(f"the agent {name!r} (agents=)" for name in settings.agents if name not in {a.name for a in objects.agents}),
+        *(f"the tool {name!r} (tools=)" for name in settings.tools if name not in objects.tools.names),
         *([f"{settings.embeddings} (embeddings=)"] if settings.embeddings and not objects.embeddings else []),
     ]
     if missing:

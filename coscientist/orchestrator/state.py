@@ -1,25 +1,28 @@
 """A running study as agents and the policy see it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from coscientist.agents.meta_review import CRITIQUE_JOB
 from coscientist.agents.ranking import DEBATE_JOB, match_job
 from coscientist.agents.reflection import SECOND_REVIEW
+from coscientist.agents.research import SUBAGENT_JOB
 from coscientist.domain.contract import (
+    CITATION,
     EVOLUTION,
     GENERATION,
     META_REVIEW,
     RANKING,
     REFLECTION,
+    RESEARCH,
     SUPERVISOR,
     WRITERS,
     Job,
 )
-from coscientist.domain.records import Hypothesis
+from coscientist.domain.records import RESEARCH_TASK, Hypothesis
 from coscientist.orchestrator.board import Board
 from coscientist.orchestrator.context import Services
-from coscientist.orchestrator.policy import Payoff, Statistics
+from coscientist.orchestrator.policy import Payoff, Statistics, research_room
 from coscientist.tournament.pairing import TOP
 from coscientist.tournament.tournament import MIN_OPPONENTS
 
@@ -45,6 +48,8 @@ class LiveState:
         self._board = board
         self._hypothesis_limit = hypothesis_limit
         self._reviews_at_critique = self._pool.review_count
+        self._has_sources = services.sources.has_literature or services.sources.has_data
+        self._tool_calls_per_hypothesis = sum(bool(services.toolbox.of(agent)) for agent in (GENERATION, REFLECTION))
         self._podium: list[str] = []
         self._podium_since = 0
         self._settled = False
@@ -63,6 +68,18 @@ class LiveState:
     @property
     def awaiting_review(self) -> Iterable[str]:
         return self._pool.awaiting_review.keys()
+
+    @property
+    def awaiting_citations(self) -> Iterable[str]:
+        return (id for id in self._pool.awaiting_citations if id in self._pool.tournament)
+
+    @property
+    def has_literature(self) -> bool:
+        return self._services.sources.has_literature
+
+    @property
+    def research_room(self) -> int:
+        return research_room(self.calls_left) if self.has_literature else 0
 
     def leaders(self, count: int) -> Sequence[Hypothesis]:
         return self._pool.leaders(count) if count else ()
@@ -105,7 +122,7 @@ class LiveState:
         steady = verdicts - self._podium_since >= max(12, len(table))
         self._settled = len(table) > 1 and (steady or tournament.chance_above(table[0], table[1]) >= CLEAR_LEAD)
 
-    def statistics(self, slots: int, running: int, can_evolve: bool) -> Statistics:
+    def statistics(self, slots: int, running: int, benched: Container[str]) -> Statistics:
         pool, board, roster = self._pool, self._board, self._services.roster
         tournament = pool.tournament
         writing = sum(board.open_for(agent) for agent in WRITERS)
@@ -128,7 +145,7 @@ class LiveState:
             alive=len(pool.hypotheses) - len(pool.set_aside) + writing,
             living_children=pool.living_children + board.open_for(EVOLUTION),
             active=tournament.size,
-            reviews_to_start=writing + waiting - under_review,
+            reviews_to_start=writing + waiting - under_review + self._evidence_calls_to_start(writing, benched),
             verdicts=board.calls[RANKING],
             finished_verdicts=len(tournament.verdicts),
             missing_opponents=tournament.missing_opponents(),
@@ -140,9 +157,19 @@ class LiveState:
             generation=self._payoff(GENERATION, board.started[GENERATION]),
             evolution=self._payoff(EVOLUTION, board.started[EVOLUTION]),
             second_review=self._payoff(SECOND_REVIEW, board.started[REFLECTION, SECOND_REVIEW]),
-            can_evolve=can_evolve,
+            can_evolve=EVOLUTION not in benched,
             can_review_twice=roster.info_for(REFLECTION).profile.reasons_well,
+            has_sources=self._has_sources,
+            extra_calls_per_hypothesis=self._has_sources + self._tool_calls_per_hypothesis,
         )
+
+    def _evidence_calls_to_start(self, writing: int, benched: Container[str]) -> int:
+        if not self._has_sources:
+            return 0
+        board = self._board
+        checks = writing + len(self._pool.awaiting_citations) - board.open_for(CITATION)
+        subagents = len(self._pool.notes(RESEARCH_TASK)) - board.started[RESEARCH, SUBAGENT_JOB]
+        return max(0, checks) * (CITATION not in benched) + max(0, subagents)
 
     def _payoff(self, name: str, started: int) -> Payoff:
         return Payoff(started, self._judged[name], self._paid_off[name])

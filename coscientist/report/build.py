@@ -1,13 +1,17 @@
 """Reads a study into a report. It needs no model, and the study may be running."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
-from coscientist.domain.records import DIRECTIVE, OVERVIEW, WARNING, Hypothesis, Review
+from coscientist.domain.evidence import Finding, Paper
+from coscientist.domain.records import DIRECTIVE, FINDING, OVERVIEW, WARNING, Hypothesis
 from coscientist.memory.database import StudyFile
 from coscientist.memory.findings import GOAL_SUBJECT, Findings
 from coscientist.memory.journal import Journal
+from coscientist.memory.papers import Papers
 from coscientist.memory.spans import Spans
 from coscientist.memory.studies import find_study
+from coscientist.memory.tool_journal import ToolJournal
 from coscientist.report import warnings
 from coscientist.report.confidence import confidence
 from coscientist.report.document import Report, SetAside, StudySummary
@@ -20,13 +24,17 @@ UNRANKED = "Not ranked: it has not played a match yet."
 
 
 def build_report(file: StudyFile, study: str) -> Report:
-    findings, journal = Findings(file, study), Journal(file, study)
+    findings, journal, tools = Findings(file, study), Journal(file, study), ToolJournal(file, study)
     with file.transaction(writing=False):
         record = find_study(file, study)
-        hypotheses = _with_reviews(findings.hypotheses(), findings.reviews())
+        hypotheses = findings.hypotheses()
         matches, reasons, vectors = findings.matches(), findings.set_aside(), findings.vectors()
         notes, jobs, history = list(findings.notes().values()), findings.jobs(), findings.rating_history()
         usage, tallies, trace_ids = journal.usage(), journal.tallies(), Spans(file, study).trace_ids()
+        queries, tool_failures = tools.queries(), tools.failures()
+        briefing = [Finding.model_validate_json(note.text) for note in notes if note.kind == FINDING]
+        papers = _cited_papers(Papers(file), hypotheses.values(), briefing)
+    hypotheses = {id: _with_retractions(hypothesis, papers) for id, hypothesis in hypotheses.items()}
 
     def noted(kind: str) -> list[str]:
         return [note.text for note in notes if note.kind == kind]
@@ -52,7 +60,7 @@ def build_report(file: StudyFile, study: str) -> Report:
     return Report(
         study=StudySummary(
             **record.model_dump(include={"id", "created", "status", "stop_reason"}),
-            **record.goal.model_dump(exclude={"text"}),
+            **record.goal.model_dump(exclude={"text", "private"}),
             goal=record.goal.text,
             directives=tuple(noted(DIRECTIVE)),
             models=record.settings.models,
@@ -65,10 +73,12 @@ def build_report(file: StudyFile, study: str) -> Report:
             *warnings.about_study(record),
             *dict.fromkeys(noted(WARNING)),
             *warnings.about_results(ranked, sum(h.reason == UNRANKED for h in set_aside), overview),
-            *warnings.about_overview(jobs),
+            *warnings.about_evidence(ranked, papers, "crossref" in record.settings.search),
+            *warnings.about_overview(jobs, overview, papers),
             *warnings.about_judges(judges),
             *warnings.about_calls(tallies, record.status == "running"),
             *warnings.about_jobs(jobs),
+            *warnings.about_tools(tool_failures),
         ),
         overview=overview,
         confidence=confidence(table, judges),
@@ -76,12 +86,23 @@ def build_report(file: StudyFile, study: str) -> Report:
         hypotheses=tuple(ranked),
         set_aside=tuple(set_aside),
         matches=tuple(matches),
+        papers=tuple(papers.values()),
+        briefing=tuple(briefing),
+        queries=tuple(queries),
         rating_history=tuple(history),
     )
 
 
-def _with_reviews(hypotheses: list[Hypothesis], reviews: list[Review]) -> dict[str, Hypothesis]:
-    by_id = defaultdict(list)
-    for review in reviews:
-        by_id[review.hypothesis].append(review)
-    return {h.id: h.model_copy(update={"reviews": tuple(by_id[h.id])}) for h in hypotheses}
+def _cited_papers(shelf: Papers, hypotheses: Iterable[Hypothesis], briefing: Iterable[Finding]) -> dict[str, Paper]:
+    """From the study file's records, and never from what a model wrote."""
+    ids = [id for h in hypotheses for id in (*(c.paper_id for c in h.citations if c.depth), h.novelty.paper_id) if id]
+    ids += (finding.passage.paper.id for finding in briefing)
+    return {id: paper for id in dict.fromkeys(ids) if (paper := shelf.by_id(id))}
+
+
+def _with_retractions(hypothesis: Hypothesis, papers: Mapping[str, Paper]) -> Hypothesis:
+    """A retraction can come to light after the paper was cited."""
+    for citation in hypothesis.citations:
+        if citation.depth and papers[citation.paper_id].retracted:
+            hypothesis = hypothesis.citing(citation.model_copy(update={"retracted": True}))
+    return hypothesis

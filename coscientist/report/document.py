@@ -6,6 +6,7 @@ from pydantic import Field
 
 from coscientist.domain.base import Frozen
 from coscientist.domain.budget import Budget, Usage
+from coscientist.domain.evidence import Finding, Paper, SentQuery
 from coscientist.domain.records import Hypothesis, Match, RatingPoint
 from coscientist.domain.settings import Status, StopReason
 from coscientist.tournament.judges import JudgeReport
@@ -50,7 +51,9 @@ class Report(Frozen):
     hypotheses: tuple[Hypothesis, ...] = Field(description="Best first.")
     set_aside: tuple[SetAside, ...]
     matches: tuple[Match, ...]
-    papers: tuple[dict[str, Any], ...] = ()
+    papers: tuple[Paper, ...] = Field(description="Every paper or data file that is cited, or named as the closest.")
+    briefing: tuple[Finding, ...] = Field(description="What the research team found.")
+    queries: tuple[SentQuery, ...] = Field(description="Every request that was sent to a literature service.")
     rating_history: tuple[RatingPoint, ...]
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from coscientist.domain.errors import InputError, StorageError
-from coscientist.report import markdown, table
+from coscientist.report import bibtex, markdown, ris, table
 from coscientist.report.document import Report
 
 
@@ -14,7 +14,13 @@ def as_json(report: Report) -> str:
     return report.model_dump_json(indent=2) + "\n"
 
 
-FORMATS: dict[str, Callable[[Report], str]] = {".md": markdown.render, ".json": as_json, ".csv": table.render}
+FORMATS: dict[str, Callable[[Report], str]] = {
+    ".md": markdown.render,
+    ".json": as_json,
+    ".csv": table.render,
+    ".bib": bibtex.render,
+    ".ris": ris.render,
+}
 
 
 def check_target(path: Path, study_file: Path) -> None:
@@ -29,6 +35,8 @@ def check_target(path: Path, study_file: Path) -> None:
 def write(report: Report, path: Path) -> None:
     """An earlier file of that name is replaced whole or not at all."""
     content = FORMATS[path.suffix.lower()](report).encode()
+    if not content:
+        raise InputError(f"Study {report.study.id} cites no paper; resume it with --papers, --library or --search.")
     target = path.resolve()
     draft = target.with_name(f".{secrets.token_hex(4)}.part")
     try:

@@ -1,12 +1,14 @@
 """The Markdown export."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from coscientist.domain.evidence import Paper
 from coscientist.domain.records import Hypothesis
 from coscientist.domain.text import bullets, one_line
 from coscientist.report.document import Report
-from coscientist.report.phrases import interval, lineage, review_in_words, standing_of_study
+from coscientist.report.evidence import reference
+from coscientist.report.phrases import details, interval, papers_of, standing_of_study
 
 
 def render(report: Report) -> str:
@@ -47,26 +49,38 @@ def _blocks(report: Report) -> Iterator[str]:
         header = ["| Rank | Id | Hypothesis | Elo | 90% interval | Best | Matches |", "|--:|---|---|--:|---|--:|--:|"]
         yield "\n".join([*header, *map(_row, report.hypotheses)])
         yield "## Hypotheses"
+    papers = papers_of(report)
     for hypothesis in report.hypotheses:
-        yield from _details(hypothesis)
+        yield from _details(hypothesis, papers)
     if report.set_aside:
         yield from (
             "## Set aside",
             bullets([f"**{h.id}** {escape(h.title)}. {escape(h.reason)}" for h in report.set_aside]),
         )
+    yield from _evidence(report)
 
 
 def _row(h: Hypothesis) -> str:
     return f"| {h.rank} | {h.id} | {escape(h.title)} | {h.elo:.0f} | {interval(h)} | {h.p_best:.0%} | {h.matches} |"
 
 
-def _details(hypothesis: Hypothesis) -> Iterator[str]:
+def _details(hypothesis: Hypothesis, papers: Mapping[str, Paper]) -> Iterator[str]:
     yield f"### {hypothesis.rank}. {escape(hypothesis.title)} ({hypothesis.id})"
     yield escape(hypothesis.statement)
-    fields = [
-        ("Mechanism", hypothesis.mechanism),
-        ("Experiment", hypothesis.experiment),
-        *(("Review", review_in_words(review)) for review in hypothesis.reviews),
-        ("Origin", lineage(hypothesis)),
-    ]
-    yield bullets([f"**{label}:** {escape(text)}" for label, text in fields if text])
+    fields = details(hypothesis, papers)
+    if hypothesis.novelty.searches:
+        fields.insert(-1, ("Searches", "; ".join(hypothesis.novelty.searches)))
+    yield bullets([f"**{label}:** {escape(text)}" for label, text in fields])
+
+
+def _evidence(report: Report) -> Iterator[str]:
+    sections = {
+        "Briefing: quotes checked, readings not": [
+            f"{f.claim} “{f.quote}” [{f.passage.paper.id}]" for f in report.briefing
+        ],
+        "References": [f"[{paper.id}] {reference(paper)}" for paper in report.papers],
+        "Queries sent": [f"{query.service}: {query.query} ({query.outcome})" for query in report.queries],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            yield from (f"## {heading}", bullets(map(escape, lines)))

@@ -1,14 +1,16 @@
 """Everything that was skipped, refused, unchecked or unreliable, counted from the study's own records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from coscientist.agents.meta_review import OVERVIEW_JOB
 from coscientist.domain.contract import META_REVIEW, RANKING
+from coscientist.domain.evidence import Citation, Paper
 from coscientist.domain.model import Outcome
 from coscientist.domain.records import Hypothesis
 from coscientist.domain.settings import StudyRecord
 from coscientist.domain.text import counted
+from coscientist.domain.words import references_in
 from coscientist.memory.findings import StoredJob
 from coscientist.memory.journal import CallTally
 from coscientist.tournament.judges import JudgeReport
@@ -36,18 +38,45 @@ def about_study(record: StudyRecord) -> Iterator[str]:
 
 
 def about_results(ranked: Sequence[Hypothesis], unranked: int, overview: str) -> Iterator[str]:
-    if ranked:
-        yield "No literature was consulted: facts and novelty are unchecked."
     if ranked and not overview:
         yield "No overview was written."
     if unreviewed := [hypothesis.id for hypothesis in ranked if not hypothesis.reviews]:
-        named = ", ".join(unreviewed[:10]) + (" and more" if len(unreviewed) > 10 else "")
-        yield f"{counted(len(unreviewed), 'hypothesis', 'hypotheses')} competed without a review: {named}."
+        yield f"{counted(len(unreviewed), 'hypothesis', 'hypotheses')} competed without a review: {_some(unreviewed)}."
     if unranked:
         yield f"{counted(unranked, 'hypothesis', 'hypotheses')} played no match and could not be ranked."
 
 
-def about_overview(jobs: Sequence[StoredJob]) -> Iterator[str]:
+def about_evidence(ranked: Sequence[Hypothesis], papers: Mapping[str, Paper], asks_crossref: bool) -> Iterator[str]:
+    publications = [paper for paper in papers.values() if paper.kind != "data"]
+    unsearched = [h.id for h in ranked if h.novelty.verdict == "not_checked"]
+    if ranked and len(unsearched) == len(ranked) and not publications:
+        yield "No literature was consulted: facts and novelty are unchecked."
+    elif unsearched:
+        yield f"Novelty was not checked for {_some(unsearched)}."
+    if known := [h.id for h in ranked if h.novelty.verdict == "already_known"]:
+        yield f"Already published, by the reviewer's reading: {_some(known)}."
+    troubles: dict[str, Callable[[Citation], bool]] = {
+        "unverified and may be invented": lambda citation: not citation.quote_found,
+        "contradicted by the cited passage": lambda citation: citation.support == "contradicted",
+        "real but not judged for support": lambda citation: citation.support == "unchecked",
+        "to a retracted paper": lambda citation: citation.retracted,
+    }
+    for trouble, applies in troubles.items():
+        if ids := [h.id for h in ranked for citation in h.citations if applies(citation)]:
+            verb = "is" if len(ids) == 1 else "are"
+            yield f"{counted(len(ids), 'citation')} {verb} {trouble}, in {_some(list(dict.fromkeys(ids)))}."
+    if not asks_crossref and any(paper.doi for paper in publications):
+        yield "Retractions were not looked up; `--search crossref` does that for the cited papers."
+
+
+def about_tools(failures: Sequence[tuple[str, int, str]]) -> Iterator[str]:
+    for tool, count, cause in failures:
+        yield f"{counted(count, 'call')} to the tool {tool} failed, the last because {cause.rstrip('.')}."
+
+
+def about_overview(jobs: Sequence[StoredJob], overview: str, papers: Mapping[str, Paper]) -> Iterator[str]:
+    if unknown := [name for name in references_in(overview) if not any(p.is_named_by(name) for p in papers.values())]:
+        yield f"The overview names references that are unverified and may be invented: {_some(unknown)}."
     done = [job for job in jobs if job.status == "done"]
     written = max((job.id for job in done if (job.agent, job.job.kind) == (META_REVIEW, OVERVIEW_JOB)), default=0)
     if written and any(job.id > written and job.agent == RANKING for job in done):
@@ -91,3 +120,7 @@ def about_jobs(jobs: Sequence[StoredJob]) -> Iterator[str]:
         cause = Counter(errors).most_common(1)[0][0].rstrip(".")
         because = "because" if len(set(errors)) == 1 else "most often because"
         yield f"{counted(len(errors), f'{agent} job')} failed, {because} {cause}."
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (" and more" if len(names) > 10 else "")

@@ -13,8 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coscientist.domain.model import FREE, ModelInfo, Reply, Request, Tokens
+from coscientist.domain.words import sentences
 
 _PLANTED = re.compile(r"planted quality ([-+]\d+\.\d+)")
+_QUOTED = r'"(?:[^"\\\n]|\\.)*"'
+_SOURCE = re.compile(rf'^\[(S\d+)\][^"\n]*{_QUOTED}: ({_QUOTED})', re.MULTILINE)
 _WORDS = """acid alloy antigen axon basalt biofilm calcium catalyst chloroplast collagen coral cortex crystal dopamine
     electrode enzyme estuary ferment fungus glacier glucose graphene hormone insulin isotope keratin larva laser lignin
     lipid magma membrane methane mitochondria monsoon neuron nitrate ozone peptide photon plankton plasma pollen polymer
@@ -39,6 +42,7 @@ class SimulatedModel:
 
     As a judge it prefers the first with probability sigmoid(skill * difference in quality + order_bias), and with
     `soft` it reports those odds. A child's quality is its best parent's plus `evolution_gain`, with noise.
+    It cites the sources that it is shown, truthfully.
     `respond` sees each request (`system`, `user`, `schema`) first, and may return the reply's text.
     """
 
@@ -81,8 +85,23 @@ class SimulatedModel:
                 data["statement"] = self._statement(shown)
             if "winner" in data:
                 data["winner"], p_first = self._verdict(shown)
+            self._cite(data, request.user)
             text = json.dumps(data)
         return Reply(text, Tokens(count_tokens(request.system, request.user), count_tokens(text)), p_first=p_first)
+
+    def _cite(self, data: dict[str, Any], prompt: str) -> None:
+        """It quotes the first sentence of the first sources that it is shown."""
+        cited = [
+            {"claim": quote, "source": label, "quote": quote}
+            for label, text in _SOURCE.findall(prompt)
+            if (quote := sentences(json.loads(text))[0])
+        ]
+        for name in {"citations", "findings"} & data.keys():
+            data[name] = cited[:2]
+        if "closest_source" in data and cited:
+            data |= {"closest_source": cited[-1]["source"], "closest_quote": cited[-1]["quote"]}
+        if "follow_up" in data:
+            data["follow_up"] = []
 
     def _statement(self, parents: list[float]) -> str:
         quality = (

@@ -13,9 +13,9 @@ from coscientist.tournament.fit import Ratings, Verdict, distinct_questions, is_
 # A judge that ignores what it reads passes this about one time in forty.
 SIGNAL_THRESHOLD = 2.0
 FEWEST_FOR_SIGNAL = 12
-# With fewer verdicts than this, a sound judge often fails to show its signal.
-FEWEST_FOR_NO_SIGNAL = 150
-FEWEST_PER_PLAYER = 3
+# With fewer verdicts than this, a sound judge can fail to show its signal, since close matches are chosen on purpose.
+FEWEST_FOR_NO_SIGNAL = 250
+FEWEST_PER_PLAYER = 5
 
 Answers = dict[tuple[str, str], float]
 

@@ -142,7 +142,7 @@ def test_the_small_profile_is_short_and_says_what_it_is():
     report = new_study(model, profile="small", concurrency=1).run().report()
 
     assert len(report.hypotheses) >= 7 and min(h.matches for h in report.hypotheses) >= 5
-    assert max(request.max_tokens for request in model.requests) <= 320
+    assert max(request.max_tokens for request in model.requests) <= 400
     assert not asking_for(model, "argument") and not asking_for(model, "reason")
     assert {(m.first, m.second) for m in report.matches} >= {(m.second, m.first) for m in report.matches[:-1]}
 

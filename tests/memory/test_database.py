@@ -8,7 +8,8 @@ from coscientist.domain.contract import Job
 from coscientist.memory.database import StudyFile
 from coscientist.memory.findings import Findings
 from coscientist.memory.migrations import FORMAT_VERSION
-from tests.helpers import new_study, rows
+from tests.helpers import new_study, reopen, rows
+from tests.papers import corpus
 
 
 def test_every_call_is_kept_with_its_prompt_reply_tokens_and_cost():
@@ -28,7 +29,7 @@ def test_a_result_and_its_done_mark_commit_together():
         with pytest.raises(sqlite3.IntegrityError, match="FOREIGN KEY"):
             findings.finish_job(job.id, [], Result(reviews=[Review(hypothesis="H1")]))
 
-        assert findings.jobs() == [job] and not findings.reviews()
+        assert findings.jobs() == [job] and not rows("SELECT * FROM reviews")
 
 
 def newer(path):
@@ -61,3 +62,16 @@ def test_studies_can_be_created_in_a_new_file_at_once():
         ids = set(pool.map(lambda _: new_study().id, range(6)))
 
     assert ids == {id for (id,) in rows("SELECT id FROM studies")} and len(ids) == 6
+
+
+def test_a_file_from_before_the_library_opens_whole_and_takes_papers():
+    study = new_study().run(Budget(calls=20))
+    before = study.report()
+    for table in ("replies", "queries", "tool_calls", "citations", "embeddings", "passage_words", "passages",
+                  "study_papers", "papers"):  # fmt: skip
+        rows(f"DROP TABLE {table}")
+    rows("DELETE FROM _sqlite_migrations WHERE name != 'm001_studies'")
+    rows("PRAGMA user_version = 1")
+
+    assert study.report() == before
+    assert reopen(study, papers=corpus()).imported.papers == 4

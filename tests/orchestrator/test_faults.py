@@ -207,7 +207,9 @@ def test_a_failed_plan_review_and_overview_are_tried_again_on_resume():
     report = study.run().report()
 
     assert report.overview and all(h.reviews for h in report.hypotheses)
-    assert not rows("SELECT 1 FROM jobs WHERE status != 'done' AND agent != 'meta-review'")
+    assert not rows(
+        "SELECT 1 FROM jobs WHERE status != 'done' AND agent != 'meta-review' AND identity NOT LIKE 'recur%'"
+    )
     broken.add("summary")
     stale = reopen(study, model=model, hypotheses=6).run().report()
     assert any("overview is from an earlier run" in warning for warning in stale.warnings)

@@ -44,15 +44,11 @@ def test_a_judge_with_few_verdicts_is_untested():
 def test_two_judges_share_a_tournament_and_the_sound_one_gets_more_weight_and_matches():
     judges = [SimulatedModel("coin", skill=0, seed=1), SimulatedModel("sound", skill=3, seed=2)]
 
-    report = (
-        new_study({"default": SimulatedModel(), "judge": judges}, hypotheses=40, concurrency=1)
-        .run(Budget(calls=400))
-        .report()
-    )
+    report = new_study({"default": SimulatedModel(), "judge": judges}, concurrency=1).run(Budget(calls=500)).report()
 
     by_name = {judge.judge.partition(":")[2]: judge for judge in report.confidence.judges}
-    assert by_name["sound"].status == "informative" != by_name["coin"].status
-    assert by_name["coin"].weight < 0.3 and by_name["coin"].verdicts < by_name["sound"].verdicts
+    assert by_name["sound"].weight == 1 and by_name["coin"].status != "informative"
+    assert by_name["coin"].weight < 0.5 and 2 * by_name["coin"].verdicts < by_name["sound"].verdicts
     assert report.rating_history[-1].calls > report.rating_history[0].calls
     assert all(point.best_elo >= point.top10_elo for point in report.rating_history)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from langgraph.graph import START, StateGraph
 
 from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, in_full, reviews_of, unpack
-from coscientist.agents.proposal import existing, latest_ids, proposal_form
+from coscientist.agents.proposal import evidence_for, existing, latest_ids, proposal_form
 from coscientist.domain.contract import EVOLUTION, Context, Job, Result, StudyState
 from coscientist.domain.records import Hypothesis
 
@@ -44,12 +44,14 @@ async def evolve(state: Work, runtime: Tools) -> Work:
     job, context = unpack(runtime)
     parents = "\n\n".join(_describe(context.hypothesis(id), job, context) for id in job.hypotheses)
     task, first_words = STRATEGIES[job.kind]
-    prompt = context.prompt("evolution", parents=parents, task=task, existing=existing(job, context))
-    proposal = await context.ask("evolve", prompt, proposal_form(context.profile.reasons_well, first_words))
+    evidence = await evidence_for(context, " ".join(context.hypothesis(id).statement for id in job.hypotheses))
+    values = {"parents": parents, "task": task, "existing": existing(job, context), **evidence.placeholders(context)}
+    form = proposal_form(context.profile.reasons_well, evidence.labels, first_words)
+    proposal = await context.ask("evolve", context.prompt("evolution", **values), form)
     if job.kind == "combine" and not context.profile.reasons_well:
         # It would name only one of the two.
         proposal.title = " + ".join(context.hypothesis(id).title for id in job.hypotheses)
-    return {"result": Result(hypotheses=[proposal.draft(job.kind, job.hypotheses)])}
+    return {"result": Result(hypotheses=[proposal.draft(job, evidence)])}
 
 
 def _unrelated_pair(ids: list[str], state: StudyState) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from langgraph.graph import START, StateGraph
 
 from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, unpack
-from coscientist.agents.proposal import existing, latest_ids, proposal_form
+from coscientist.agents.proposal import evidence_for, existing, latest_ids, proposal_form
 from coscientist.domain.contract import GENERATION, Job, Result, StudyState
 from coscientist.domain.records import FOCUS_AREA
 
@@ -34,9 +34,13 @@ class Generation(GraphAgent):
 
 async def propose(state: Work, runtime: Tools) -> Work:
     job, context = unpack(runtime)
-    prompt = context.prompt("generation", focus=str(job.inputs["focus"]), existing=existing(job, context))
-    proposal = await context.ask("propose", prompt, proposal_form(context.profile.reasons_well))
-    return {"result": Result(hypotheses=[proposal.draft(job.kind)])}
+    focus = str(job.inputs["focus"])
+    evidence = await evidence_for(context, focus)
+    prompt = context.prompt(
+        "generation", focus=focus, existing=existing(job, context), **evidence.placeholders(context)
+    )
+    proposal = await context.ask("propose", prompt, proposal_form(context.profile.reasons_well, evidence.labels))
+    return {"result": Result(hypotheses=[proposal.draft(job, evidence)])}
 
 
 def _focus(number: int, areas: list[str]) -> str:

@@ -12,13 +12,13 @@ from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Work, unpa
 from coscientist.domain.contract import PROXIMITY, Job, Result, StudyState
 from coscientist.domain.errors import BudgetSpent
 from coscientist.domain.records import Hypothesis
+from coscientist.domain.words import NEGATIONS
 
 # Embeddings put a claim and its opposite this close too, so nearness alone never decides.
 SUSPECT_SIMILARITY = 0.9
 # Where the model cannot be asked, this share of the wording must also match.
 SAME_WORDING = 0.75
 _FILLER = frozenset(["a", "an", "the", "that", "which", "of", "to", "is", "are", "be", "can", "could", "may", "will"])
-_NEGATIONS = frozenset(["no", "not", "never", "cannot", "without"])
 
 
 class Sameness(BaseModel):
@@ -53,7 +53,7 @@ async def place(state: Screening, runtime: Tools) -> Screening:
     if context.profile.reasons_well:
         return {"suspect": earlier}
     is_reworded = SequenceMatcher(None, words, earlier_words).ratio() >= SAME_WORDING
-    is_denial = _NEGATIONS & (set(words) ^ set(earlier_words))
+    is_denial = NEGATIONS & (set(words) ^ set(earlier_words))
     return {"result": _duplicate(new.id, earlier.id) if is_reworded and not is_denial else Result()}
 
 

@@ -1,0 +1,1 @@
+"""What agents that read sources share."""
