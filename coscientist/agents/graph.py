@@ -60,9 +60,9 @@ def _has_words(text: str) -> str:
 Words = Annotated[str, AfterValidator(_has_words)]
 
 
-def opening(words: str = "") -> Any:
+def opening(words: str = "", *, alias: str | None = None) -> Any:
     """Makes the embedded model begin a field with these words, which steers it far better than an instruction."""
-    return Field(json_schema_extra={OPENING: words})
+    return Field(alias=alias, json_schema_extra={OPENING: words})
 
 
 def in_full(hypothesis: Hypothesis) -> str:

@@ -1,6 +1,7 @@
 """What the scientist wants to find out, typed in or read from a file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -90,7 +91,8 @@ class Goal(UserInput):
 
 def _parse_toml(text: str, file: Path) -> dict[str, Any]:
     try:
-        fields = tomllib.loads(text)
+        # Copied from a page or a chat, it may still be in its code fence.
+        fields = tomllib.loads(re.sub(r"\A```\w*(\n.*\n)```\Z", r"\1", text, flags=re.DOTALL))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'The goal file {file} is not valid TOML: {error}; write lines like goal = "...", with straight quotes.'

@@ -51,8 +51,8 @@ SMALL = Profile(
     listed=4,
     reasons_well=False,
     debate_turns=0,
-    sources=2,
-    source_words=45,
+    sources=1,
+    source_words=55,
 )  # fmt: skip
 
 PROFILES = {profile.name: profile for profile in (STANDARD, SMALL)}

@@ -15,7 +15,8 @@ NEGATIONS = frozenset(["no", "not", "never", "cannot", "without", "neither", "no
 SHORTEST_QUOTE_TOKENS = 4
 LONGEST_SENTENCE = 700
 _SENTENCE_END = re.compile(
-    r"(?<!\bal\.)(?<!\bFig\.)(?<!\bvs\.)(?<!\be\.g\.)(?<!\b[A-Z]\.)(?<=[.!?])\s+(?=[^a-z])|(?<=。)"
+    r"(?<!\bal\.)(?<!\bFig\.)(?<!\bvs\.)(?<!\be\.g\.)(?<!\b[A-Z]\.)(?<!\bref\.)(?<!\bca\.)"
+    r"(?<=[.!?])\s+(?=[^a-z])|(?<=。)"
 )
 _NAME, _YEAR = r"[A-ZÀ-Þ][\w'’-]+", r"(?:19|20)\d\d"
 _REFERENCE = re.compile(
@@ -47,6 +48,11 @@ def coverage(claim: str, text: str) -> float:
     """The share of the claim's content words that the text has, endings aside."""
     wanted = _stems(claim)
     return len(wanted & _stems(text)) / len(wanted) if wanted else 0.0
+
+
+def words_missing(claim: str, text: str) -> list[str]:
+    known = _stems(text)
+    return [word for word in content_words(claim) if not _stems(word) <= known]
 
 
 def sentences(text: str) -> list[str]:

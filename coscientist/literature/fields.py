@@ -65,7 +65,7 @@ def paper_from(fields: Mapping[str, Any], source: str) -> Paper:
         issue=text("issue") if len(text("issue")) < 40 else "",
         pages=text("pages"),
         doi=doi,
-        pmid=pmid[1] if (pmid := re.search(r"(?:^|[/:] ?)([1-9]\d{0,8})(?:\.0|/)?$", text("pmid"))) else "",
+        pmid=_pmid(text("pmid")),
         url=url,
         abstract=abstract,
         kind=next((name for name, words in _KINDS.items() if re.search(words, kind)), "article"),
@@ -92,6 +92,15 @@ def find_doi(text: str) -> str:
     found = DOI.search(unquote(text).replace("\\_", "_"))
     doi = found[0].rstrip(".,;}]").lower() if found else ""
     return doi.removesuffix(")") if doi.count(")") > doi.count("(") else doi
+
+
+def _pmid(text: str) -> str:
+    """A spreadsheet may have formatted it as a number. One that it rounded is lost."""
+    text = unicodedata.normalize("NFKC", text)
+    if (power := re.fullmatch(r"(\d)[.,](\d+)e\+?0?(\d)", text, re.I)) and len(power[2]) == int(power[3]):
+        return power[1] + power[2]
+    found = re.search(r"(?:^|[/:] ?)([1-9]\d{0,8}|[1-9]\d{0,2}(?:[,. '’]\d{3}){1,2})(?:[.,]00?|/)?$", text)
+    return re.sub(r"\D", "", found[1]) if found else ""
 
 
 def iso_date(text: str) -> str:

@@ -58,6 +58,7 @@ def about_evidence(ranked: Sequence[Hypothesis], papers: Mapping[str, Paper], as
     troubles: dict[str, Callable[[Citation], bool]] = {
         "unverified and may be invented": lambda citation: not citation.quote_found,
         "contradicted by the cited passage": lambda citation: citation.support == "contradicted",
+        "not shown to support the claim": lambda citation: citation.support == "not_established",
         "real but not judged for support": lambda citation: citation.support == "unchecked",
         "to a retracted paper": lambda citation: citation.retracted,
     }

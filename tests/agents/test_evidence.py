@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -14,7 +15,7 @@ TEXTS = {paper["id"]: paper.get("abstract", paper["title"]) for paper in CORPUS}
 INVENTED = "Moonlight cures every bleached coral within a day."
 
 
-def editing(edit):
+def editing(edit, kind=SimulatedModel):
     """A simulated model whose replies pass through `edit(reply, request)`."""
     honest = SimulatedModel()
 
@@ -23,7 +24,7 @@ def editing(edit):
         edit(reply, request)
         return json.dumps(reply)
 
-    return SimulatedModel(respond=respond)
+    return kind(respond=respond)
 
 
 def run(model=None, calls=40, **options):
@@ -226,3 +227,26 @@ def test_the_command_line_says_how_it_read_the_files_and_shows_citations(server,
 
     assert code == 0 and "Read 4 records as 4 papers" in progress and "semicolons, decimal commas" in progress
     assert "Supported: " in cli("show", "H1")[1]
+
+
+@pytest.mark.parametrize(
+    ("claim", "odds", "verdict"),
+    [
+        ("Blocking IL-6 lowered collagen.", 0.9, "supported"),
+        ("Blocking IL-6 lowered collagen.", 0.6, "not_established"),
+        ("Blocking IL-6 raised collagen in mice.", 0.9, "not_established"),
+        ("Blocking IL-6 did not lower collagen in mice.", 0.9, "not_established"),
+        ("Collagen explains why old people heal badly.", 0.9, "not_established"),
+    ],
+)
+def test_a_small_models_yes_needs_high_odds_and_a_quote_that_says_so(claim, odds, verdict):
+    class Agreeable(SimulatedModel):
+        def answer(self, request):
+            reply = super().answer(request)
+            return replace(reply, p_first=odds) if asks_for(request, "answer") else reply
+
+    model = editing(lambda reply, _: "finding" in reply and reply.update(finding=claim), Agreeable)
+
+    cited = citations(run(model, calls=20, papers=corpus(CORPUS[2:3]), profile="small"))
+
+    assert {citation["support"] for citation in cited} == {verdict}

@@ -81,3 +81,9 @@ def test_a_prompt_is_cut_by_priority(text, limit):
     assert cut.values["b"] == values["b"] or not cut.values["existing"]
     assert cut.values["goal"] == values["goal"] or len(cut.values["b"]) <= 200
     assert (cut is prompt) == (prompt.size <= limit)
+
+
+def test_a_goal_file_may_still_be_in_its_code_fence(tmp_path):
+    (tmp_path / "goal.toml").write_text('```toml\ngoal = "Why?"\n```\n')
+
+    assert Goal.from_file("goal.toml").text == "Why?"

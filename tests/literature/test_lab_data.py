@@ -22,6 +22,7 @@ def read(path):
         CLEAN.replace("-", "−").replace("1000.5", '"1,000.5"'),
         f"Tank trial,,\n,,\n{CLEAN},,\nTotal,,1004\n* weighed after two weeks,,\n",
         CLEAN + "B3,sun,n/a\n",
+        CLEAN.replace("A2,shade", "A2,SHADE").replace("B2,sun", "B2,sun."),
     ],
 )
 def test_a_table_gives_the_same_summary_however_it_was_saved(content):
@@ -43,6 +44,12 @@ def test_a_cell_that_is_no_number_is_named_and_left_out_of_the_mean():
     _, reading = read(write("t.csv", "name,level\na,1\nb,3\nc,<0.1\n"))
 
     assert "level: mean 2 " in reading and "such as '<0.1' in row 4" in reading
+
+
+def test_other_spellings_of_a_group_are_reported_and_genotypes_stay_apart():
+    _, reading = read(write("t.csv", "light,type,date,size\nsun,AABB,45356,1\nSun,aabb,45357,2\nsun,AaBb,45358,3\n"))
+
+    assert "'Sun' as 'sun'" in reading and "AABB (1), aabb (1), AaBb (1)" in reading and "date: labels" in reading
 
 
 def test_mixed_units_are_not_averaged():

@@ -94,8 +94,9 @@ def test_duplicates_merge_and_namesakes_do_not(one, other, count):
     assert len({paper.id for paper in library().papers()}) == count
 
 
-def test_a_workbook_of_papers():
-    rows = [["My reading list"], [], ["Title", "Year", "PMID"], [TITLE, 2020, 12345678]]
+@pytest.mark.parametrize("pmid", [12345678, "12,345,678", "1.2345678E+07", "PMID: 12345678"])
+def test_a_workbook_of_papers(pmid):
+    rows = [["My reading list"], [], ["Title", "Year", "PMID"], [TITLE, 2020, pmid], ["Total", 2020]]
 
     (paper,), _ = papers_in(workbook("list.xlsx", Papers=rows))
 

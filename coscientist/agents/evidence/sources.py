@@ -15,7 +15,7 @@ from coscientist.domain.text import one_line
 from coscientist.domain.words import excerpt
 
 NO_LITERATURE = "You have no literature to hand: cite nothing."
-FINDING_OPENING = "It shows that "
+FINDING_OPENING = "The source reports that "
 
 
 class Cited(BaseModel):
@@ -78,6 +78,8 @@ class Evidence:
             paper = source.passage.paper if (source := self.source(label[0])) else None
             return f"({paper.byline or one_line(paper.title, 40)})" if paper else label[0]
 
+        if len(self.sources) == 1:
+            text = re.sub(r"\b(?<=in )the source\b(?! of)", "[S1]", text)
         return re.sub(r"\[S\d+\]", name, text)
 
 

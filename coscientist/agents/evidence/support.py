@@ -1,5 +1,6 @@
 """Whether a passage bears a claim out."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -11,13 +12,23 @@ from coscientist.domain.evidence import Citation, Support
 from coscientist.domain.words import coverage
 
 Judgement = Literal["supported", "contradicted", "not_established"]
-# A small model says "supported" far too readily. These were chosen on SciFact's training claims.
+# A small model says "supported" far too readily. These were chosen on the tuning half of benchmarks/support.py.
 LEAST_COVERAGE = 0.5
-LEAST_ODDS = 0.8
+LEAST_ODDS = 0.7
+_DIRECTIONS = tuple(
+    re.compile(rf"\b({words})", re.IGNORECASE)
+    for words in (
+        r"increas|higher|greater|more\b|enhanc|promot|induc|activat|elevat|rais|up-?regulat|improv|stimulat|accelerat"
+        r"|positive",
+        r"decreas|lower|less\b|fewer|reduc|inhibit|suppress|prevent|impair|block|down-?regulat|attenuat|slow|loss"
+        r"|negative",
+        r"(no|not|never|cannot|neither|nor|without|unrelated|independent|\w+n't)\b",
+    )
+)
 
 
 class Answer(BaseModel):
-    answer: Literal["true", "false", "unknown"]
+    answer: Literal["yes", "no"]
 
 
 async def judge_support(context: Context, citations: Sequence[Citation]) -> list[Support]:
@@ -33,9 +44,10 @@ async def judge_support(context: Context, citations: Sequence[Citation]) -> list
 
 
 async def cautious_support(context: Context, step: str, claim: str, quote: str) -> Support:
-    """A small model's word counts only with high odds, and for a quote that has the claim's words."""
-    if coverage(claim, quote) < LEAST_COVERAGE:
+    """A small model's word counts only with high odds, and for a quote that has the claim's words and direction."""
+    points_elsewhere = any(words.search(claim) and not words.search(quote) for words in _DIRECTIONS)
+    if points_elsewhere or coverage(claim, quote) < LEAST_COVERAGE:
         return "not_established"
-    prompt = context.prompt("support", claims=f"Evidence: {quote}\nClaim: {claim}")
-    _, odds = await context.ask_with_odds(step, prompt, Answer)
+    question = f"{as_data(quote)}\n\nAccording to this text, is it true that {as_data(claim)}?"
+    _, odds = await context.ask_with_odds(step, context.prompt("support", claims=question), Answer)
     return "supported" if odds is not None and odds >= LEAST_ODDS else "not_established"

@@ -44,7 +44,7 @@ async def evolve(state: Work, runtime: Tools) -> Work:
     job, context = unpack(runtime)
     parents = "\n\n".join(_describe(context.hypothesis(id), job, context) for id in job.hypotheses)
     task, first_words = STRATEGIES[job.kind]
-    evidence = await evidence_for(context, " ".join(context.hypothesis(id).statement for id in job.hypotheses))
+    evidence = await evidence_for(job, context, " ".join(context.hypothesis(id).statement for id in job.hypotheses))
     values = {"parents": parents, "task": task, "existing": existing(job, context), **evidence.placeholders(context)}
     form = proposal_form(context.profile.reasons_well, evidence.labels, first_words)
     proposal = await context.ask("evolve", context.prompt("evolution", **values), form)

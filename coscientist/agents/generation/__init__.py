@@ -35,7 +35,7 @@ class Generation(GraphAgent):
 async def propose(state: Work, runtime: Tools) -> Work:
     job, context = unpack(runtime)
     focus = str(job.inputs["focus"])
-    evidence = await evidence_for(context, focus)
+    evidence = await evidence_for(job, context, focus)
     prompt = context.prompt(
         "generation", focus=focus, existing=existing(job, context), **evidence.placeholders(context)
     )

@@ -4,7 +4,8 @@ Where there is anything to search, the first review is a full one: it searches f
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -33,13 +34,15 @@ from coscientist.domain.contract import REFLECTION, Context, Job, Result, StudyS
 from coscientist.domain.errors import NoAnswer
 from coscientist.domain.evidence import Novelty, Search
 from coscientist.domain.records import Hypothesis, Review
-from coscientist.domain.words import excerpt, is_quoted
+from coscientist.domain.words import coverage, excerpt, is_quoted, words_missing
 
 FIRST_REVIEW = "initial"
 FULL_REVIEW = "full"
 SECOND_REVIEW = "recurrent"
 # When papers arrive later, this many of the leaders are reviewed again with them.
 LEADERS_REVIEWED_AGAIN = 10
+# A small model takes any new use of a published method for known, so the paper must have most of the idea's words.
+KNOWN_COVERAGE = 0.75
 
 
 class Assessment(BaseModel):
@@ -57,10 +60,6 @@ class Comparison(BaseModel):
 
 class Objection(BaseModel):
     weakness: Words = opening("The main difficulty is that ")
-
-
-class Difference(BaseModel):
-    differs: Words = opening("Unlike the source, the hypothesis ")
 
 
 @dataclass(frozen=True)
@@ -113,19 +112,12 @@ async def object_to(state: Work, runtime: Tools) -> Work:
     job, context = unpack(runtime)
     hypothesis = context.hypothesis(job.hypotheses[0])
     dossier = await _look_into(hypothesis, job, context, 1)
-    evidence, papers = dossier.evidence, dossier.papers
-    data = evidence.labels[: len(evidence.sources) - len(papers)]
-    prompt = context.prompt("reflection", hypothesis=hypothesis.statement, reviews="", **evidence.placeholders(context))
-    reply = await context.ask(
-        "review", prompt, _form(*[Difference] * bool(papers), Objection, *[pointer_form(data)] * bool(data))
-    )
-    fields = reply.model_dump()
-    found = (
-        await _cautiously_compared(dossier, hypothesis, fields["differs"], context)
-        if papers
-        else _compared(dossier, reply)
-    )
-    return _reviewed(job, dossier, reply, {"weakness": evidence.named(fields["weakness"])}, found)
+    # It cannot compare a paper with an idea, so that is left to code and one yes-or-no question.
+    data = replace(dossier.evidence, sources=[s for s in dossier.evidence.sources if s not in dossier.papers])
+    prompt = context.prompt("reflection", hypothesis=hypothesis.statement, reviews="", **data.placeholders(context))
+    reply = await context.ask("review", prompt, _form(Objection, *[pointer_form(data.labels)] * bool(data.sources)))
+    found = await _cautiously_compared(dossier, hypothesis, context) if dossier.papers else _compared(dossier, reply)
+    return _reviewed(job, dossier, reply, {"weakness": data.named(reply.model_dump()["weakness"])}, found)
 
 
 async def _look_into(hypothesis: Hypothesis, job: Job, context: Context, most_papers: int) -> Dossier:
@@ -159,15 +151,17 @@ def _compared(dossier: Dossier, reply: BaseModel) -> Novelty | None:
     return novelty.verdict(dossier.searches, nearest.passage, nearest.text, "", is_known=False, remark=remark + doubt)
 
 
-async def _cautiously_compared(dossier: Dossier, hypothesis: Hypothesis, differs: str, context: Context) -> Novelty:
+async def _cautiously_compared(dossier: Dossier, hypothesis: Hypothesis, context: Context) -> Novelty:
     nearest = dossier.papers[0]
     quote = excerpt(nearest.text, hypothesis.statement, context.profile.source_words)
-    try:
-        is_known = await cautious_support(context, "known", hypothesis.statement, quote) == "supported"
-    except NoAnswer:
-        is_known = False
+    is_known = False
+    if coverage(hypothesis.statement, quote) >= KNOWN_COVERAGE:
+        with suppress(NoAnswer):
+            is_known = await cautious_support(context, "known", hypothesis.statement, quote) == "supported"
     remark = "A small model misses much that is known, so read the closest passage."
-    return novelty.verdict(dossier.searches, nearest.passage, quote, "" if is_known else differs, is_known, remark)
+    missing = words_missing(hypothesis.statement, f"{nearest.passage.paper.title} {nearest.passage.text}")
+    differs = f"Words of the hypothesis that the passage lacks: {', '.join(missing[:12]) or 'none'}."
+    return novelty.verdict(dossier.searches, nearest.passage, quote, differs, is_known, remark)
 
 
 def _reviewed(job: Job, dossier: Dossier, reply: BaseModel, judgement: dict[str, str], found: Novelty | None) -> Work:

@@ -5,21 +5,19 @@ Each subagent is a job of its own, so its findings are in memory as soon as it e
 
 import asyncio
 from collections.abc import Iterable
-from functools import cache
 from itertools import zip_longest
-from typing import Annotated
 
 from langgraph.graph import END, START, StateGraph
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field
 
-from coscientist.agents.evidence.gather import shown
+from coscientist.agents.evidence.gather import results_of
 from coscientist.agents.evidence.sources import Cited, Evidence, Pointer, pointer_form
 from coscientist.agents.evidence.tools import consult_tools
-from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Work, opening, unpack
+from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Work, unpack
 from coscientist.domain.contract import RESEARCH, Context, Job, Result, StudyState
 from coscientist.domain.errors import NoAnswer
 from coscientist.domain.evidence import Finding
-from coscientist.domain.records import FINDING, RESEARCH_TASK, WARNING, Note
+from coscientist.domain.records import FINDING, FOCUS_AREA, RESEARCH_TASK, WARNING, Note
 from coscientist.domain.text import one_line
 from coscientist.domain.words import is_quoted
 
@@ -78,20 +76,19 @@ async def _has_more_to_search(state: Inquiry) -> bool:
 async def lead(state: Inquiry, runtime: Tools) -> Inquiry:
     job, context = unpack(runtime)
     most = int(str(job.inputs["most"]))
-    prompt = context.prompt("lead", count=str(most))
     if context.profile.reasons_well:
-        tasks = (await context.ask("plan", prompt, Plan)).tasks
+        tasks = (await context.ask("plan", context.prompt("lead", count=str(most)), Plan)).tasks
     else:
-        topics = dict.fromkeys((await context.ask("plan", prompt, _short_plan(most))).model_dump()["topics"])
-        tasks = [
-            Task(objective=topic, boundaries="", queries=[topic, f"{topic} {context.goal.text}"]) for topic in topics
-        ]
+        # A small model's own queries are worthless. It takes the goal, then the last focus areas.
+        goal, areas = context.goal.text, context.notes(FOCUS_AREA)[::-1]
+        tasks = [Task(objective=goal, boundaries="", queries=[goal])]
+        tasks += (Task(objective=area, boundaries="", queries=[f"{area} {goal}"]) for area in areas)
     return {"result": Result(notes=[Note(kind=RESEARCH_TASK, text=task.model_dump_json()) for task in tasks[:most]])}
 
 
 async def search(state: Inquiry, runtime: Tools) -> Inquiry:
     job, context = unpack(runtime)
-    task, round, most = _task_of(job), state.get("round", 0) + 1, context.profile.sources + context.profile.sources // 2
+    task, round, most = _task_of(job), state.get("round", 0) + 1, context.profile.sources + 2
     queries = list(dict.fromkeys(state.get("queries") or task.queries or [task.objective]))[:MOST_QUERIES]
     searches = await asyncio.gather(
         *(
@@ -101,7 +98,7 @@ async def search(state: Inquiry, runtime: Tools) -> Inquiry:
     )
     seen = state.get("seen", frozenset())
     in_turn = (passage for rank in zip_longest(*(found.passages for found in searches)) for passage in rank if passage)
-    sources = shown((passage for passage in in_turn if passage.text not in seen), task.objective, context)[:most]
+    sources = results_of((passage for passage in in_turn if passage.text not in seen), task.objective, context)[:most]
     evidence = Evidence(sources, await consult_tools(context, task.objective) if round == 1 and sources else ())
     return {"round": round, "evidence": evidence, "seen": seen | {source.passage.text for source in sources}}
 
@@ -143,9 +140,3 @@ def _note(cited: Cited, task: Task, evidence: Evidence) -> Note:
 
 def _task_of(job: Job) -> Task:
     return Task.model_validate_json(str(job.inputs["task"]))
-
-
-@cache
-def _short_plan(most: int) -> type[BaseModel]:
-    topics = Field(min_length=1, json_schema_extra={"maxItems": most})
-    return create_model("Topics", topics=(list[Annotated[Words, opening()]], topics))

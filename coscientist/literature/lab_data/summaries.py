@@ -32,6 +32,9 @@ def reading(table: Table) -> str:
         numbers = [str(row.number) for row in table.around]
         lines.append(f"Kept as notes, not as observations: row {', '.join(numbers[:10])}{', …' * (len(numbers) > 10)}.")
     lines += (_overall(table, column) for column in table.columns[:MOST_SUMMARISED])
+    respelled = [f"{odd!r} as {usual!r}" for column in table.columns for odd, usual in column.respelled.items()]
+    if respelled:
+        lines.append(f"Counted as the same: {', '.join(respelled[:10])}{', …' * (len(respelled) > 10)}.")
     if len(table.columns) > MOST_SUMMARISED:
         lines.append(f"The other {len(table.columns) - MOST_SUMMARISED} columns are not summarised.")
     return "\n  ".join(lines)

@@ -1,19 +1,17 @@
 """Finds the tables in a sheet: their headers, their rows of observations, and what is only written around them."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from coscientist.domain.text import one_line
 from coscientist.literature.fields import Unreadable
 from coscientist.literature.lab_data import numbers
-from coscientist.literature.readers.sheets import Cell, Row, Sheet, as_text
+from coscientist.literature.readers.sheets import TOTAL, Cell, Row, Sheet, as_text
 
-_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|median|sd|sem|std\.? ?dev\.?):?", re.I)
-_IDENTIFIER = re.compile(
-    r"(.*[ _.])?(id|no\.?|nr\.?)|#|index|row|rep|replicate|sample|subject|well|column [A-Z]+", re.I
-)
+_IDENTIFIER = re.compile(r"(.*[ _.])?(id|no\.?|nr\.?|date|datum)|#|index|row|rep|replicate|sample|subject|well", re.I)
 # The share of a column's cells that must be numbers.
 MOSTLY = 0.6
 
@@ -26,10 +24,12 @@ class Column:
     texts: list[str]
     values: list[float | None]
     unit: str = ""
+    # Each spelling in the file that was counted as another.
+    respelled: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_identifier(self) -> bool:
-        return _IDENTIFIER.fullmatch(self.name) is not None and not self.name.startswith("column ")
+        return _IDENTIFIER.fullmatch(self.name) is not None
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _table(sheet: Sheet, block: list[Row]) -> Table:
     for row in block[start + len(header) :]:
         first = as_text(next(cell for cell in row.cells if cell != ""))
         is_footnote = _is_remark(row, usual) and (len(first.split()) > 2 or not first[0].isalnum() or ":" in first)
-        if _TOTAL.fullmatch(first) or (is_footnote and not numbers.is_number(first)):
+        if TOTAL.fullmatch(first) or (is_footnote and not numbers.is_number(first)):
             around.append(row)
         elif not (header and row.cells == header[0].cells):
             rows.append(row)
@@ -111,7 +111,7 @@ def _header(rows: list[Row]) -> list[Row]:
 
 
 def _names(sheet: Sheet, header: list[Row], rows: list[Row]) -> list[str]:
-    parts = [list(map(as_text, row.cells)) for row in header]
+    parts = [["" if cell == "-" else as_text(cell) for cell in row.cells] for row in header]
     if sheet.delimiter and parts:
         is_one_wider = all(len(row.cells) == len(parts[0]) + 1 for row in rows)
         has_row_names = len({row.cells[0] for row in rows}) == len(rows) and sheet.delimiter != ","
@@ -154,8 +154,23 @@ def _column(name: str, cells: list[Cell], mark: str) -> Column:
     present = sum(not numbers.is_missing(cell) for cell in cells)
     # Milligrams and grams cannot be averaged, so such a column stays text.
     if len(units) > 1 or sum(number is not None for number in parsed) < max(1, MOSTLY * present):
-        return Column(name, texts, [])
+        respelled = {} if units else _respellings(texts)
+        return Column(name, [respelled.get(text, text) for text in texts], [], respelled=respelled)
     return Column(name, texts, [number.value if number else None for number in parsed], "".join(units))
+
+
+def _respellings(texts: list[str]) -> dict[str, str]:
+    """So that "Shade", "SHADE" and "shade." are one group. Case stays apart in short codes and genotypes (Aa, aabb)."""
+    usual: dict[str, str] = {}
+    respelled = {}
+    for text, _ in Counter(texts).most_common():
+        key = unicodedata.normalize("NFKC", text).removesuffix(".")
+        is_plain = key in (key.lower(), key.upper(), key.capitalize(), key.title())
+        if is_plain and len(key) > 2 and not re.fullmatch(r"((\w)\2\W*)+", key, re.IGNORECASE):
+            key = key.lower()
+        if usual.setdefault(key, text) != text:
+            respelled[text] = usual[key]
+    return respelled
 
 
 def _is_all_text(row: Row) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from coscientist.literature.fields import Unreadable
 from coscientist.literature.readers.records import Record, by_usual_names, field_named
-from coscientist.literature.readers.sheets import Row, Sheet, as_text
+from coscientist.literature.readers.sheets import TOTAL, Row, Sheet, as_text
 
 _ROWS_ABOVE_HEADER = 50
 
@@ -42,7 +42,9 @@ def _fields_in_columns(sheet: Sheet, header: Row) -> Iterator[Record]:
             )
         else:
             cells = {name: as_text(cell) for name, cell in zip(names, row.cells, strict=False) if cell != ""}
-            yield Record(_place(sheet, row), by_usual_names(cells))
+            fields = by_usual_names(cells)
+            if "authors" in fields or not TOTAL.fullmatch(fields.get("title", "")):
+                yield Record(_place(sheet, row), fields)
 
 
 def _fields_in_rows(sheet: Sheet, header: Row) -> Iterator[Record]:
