@@ -51,6 +51,7 @@ run_options = _together(
         metavar="SERVICE,...",
         help="Ask europepmc, pubmed, arxiv, openalex, semanticscholar, crossref (for retractions), all or none.",
     ),
+    click.option("--private", multiple=True, metavar="TERM", help="Keep this out of every query. May be repeated."),
     click.option("--before", metavar="DATE", help="Read only papers from before this year, month or day."),
     click.option("--price", multiple=True, metavar="[M=]IN,OUT", help="Dollars per million tokens in and out."),
     click.option("--profile", type=click.Choice(["standard", "small"]), help="small suits models under about 4B."),
@@ -83,6 +84,7 @@ def options_from(flags: dict[str, Any]) -> "Options":
         "library": flags.get("library"),
         "data": flags.get("data") or None,
         "search": flags.get("search") or None,
+        "private": flags.get("private"),
         "before": flags.get("before"),
     }
 

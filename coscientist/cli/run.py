@@ -11,7 +11,6 @@ from coscientist.domain.errors import InputError
 @click.command()
 @click.argument("goal", required=False)
 @click.option("--goal-file", metavar="FILE", help="Read the goal from a .toml, .md or .txt file.")
-@click.option("--private", multiple=True, metavar="TERM", help="Keep this out of every query. May be repeated.")
 @run_options
 @click.option("--estimate", is_flag=True, help="Print the expected calls, cost, time and hosts, and spend nothing.")
 @common_options
@@ -24,7 +23,6 @@ def run(goal: str | None, goal_file: str | None, estimate: bool, db: str | None,
     if goal and len(goal.split()) == 1 and goal.lower().endswith((".toml", ".md", ".txt")):
         raise InputError(f"The goal {goal!r} looks like a file name; use --goal-file {goal}.")
     stated = Goal(goal or "") if goal_file is None else Goal.from_file(goal_file)
-    stated = Goal(**stated.model_dump(exclude={"private"}), private=(*stated.private, *flags["private"]))
     budget, options = budget_from(flags), options_from(flags)
 
     from coscientist.cli.progress import run_and_show

@@ -43,7 +43,12 @@ class Paper(Frozen):
     def is_named_by(self, reference: str) -> bool:
         """For a reference in running text, such as "Liu et al., 2014"."""
         plain = reference.replace(",", "").replace("&", "and").casefold()
-        return plain == self.doi or self.byline.casefold().startswith(plain)
+        return plain in (
+            self.doi,
+            self.id,
+            f"pmid {self.pmid}",
+            f"pmid: {self.pmid}",
+        ) or self.byline.casefold().startswith(plain)
 
 
 class Passage(Frozen):
@@ -59,6 +64,7 @@ class Search(Frozen):
     passages: tuple[Passage, ...] = ()
     reach: tuple[str, ...] = ()
     is_online: bool = False
+    sent: str = Field("", description="The keywords that services got in place of the query.")
 
 
 class Citation(Frozen):

@@ -1,11 +1,12 @@
 """What a study remembers: hypotheses, reviews, matches and notes."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field
 
 from coscientist.domain.base import Frozen, Text
-from coscientist.domain.evidence import Citation, Novelty
+from coscientist.domain.evidence import Citation, Finding, Novelty
 
 # Kinds of note that the built-in agents read and write.
 FOCUS_AREA = "focus_area"
@@ -106,3 +107,9 @@ class RatingPoint(Frozen):
     hypotheses: int
     best_elo: float
     top10_elo: float = Field(description="The mean of the ten best.")
+
+
+def cited_ids(hypotheses: Iterable[Hypothesis], briefing: Iterable[Finding]) -> list[str]:
+    """The real papers that a report names."""
+    ids = [id for h in hypotheses for id in (*(c.paper_id for c in h.citations if c.depth), h.novelty.paper_id) if id]
+    return list(dict.fromkeys([*ids, *(finding.passage.paper.id for finding in briefing)]))

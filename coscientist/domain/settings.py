@@ -31,6 +31,8 @@ class Settings(UserInput):
     # Whether it sees every paper in the library, beside those given to it.
     library: bool = False
     search: tuple[str, ...] = ()
+    # Beside the goal's own private terms.
+    private: tuple[str, ...] = ()
     # An ISO date.
     before: str | None = None
     tool_seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 30.0

@@ -1,4 +1,4 @@
-"""Words and sentences: what a query is about, which part of a passage answers it, and whether a quote is real."""
+"""Words and sentences: what a query is about, and which part of a passage answers it."""
 
 import re
 import textwrap
@@ -12,20 +12,12 @@ _STOP_WORDS = frozenset(
     within without would hypothesize hypothesise""".split()  # noqa: SIM905
 )
 NEGATIONS = frozenset(["no", "not", "never", "cannot", "without", "neither", "nor"])
-SHORTEST_QUOTE_TOKENS = 4
 LONGEST_SENTENCE = 700
 _SENTENCE_END = re.compile(
     r"(?<!\bal\.)(?<!\bFig\.)(?<!\bvs\.)(?<!\be\.g\.)(?<!\b[A-Z]\.)(?<!\bref\.)(?<!\bca\.)"
     r"(?<=[.!?])\s+(?=[^a-z])|(?<=。)"
 )
-_NAME, _YEAR = r"[A-ZÀ-Þ][\w'’-]+", r"(?:19|20)\d\d"
-_REFERENCE = re.compile(
-    rf"{_NAME} et al\.?(?:,? {_YEAR})?|\({_NAME}(?: (?:and|&) {_NAME},?|,) {_YEAR}\)"
-    r"|\b10\.\d{4,9}/[^\s)]+|\bPMID:? ?\d+|\[S\d+\]"
-)
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-# Numbers keep their sign and decimal point, and comparisons count, because a changed one is a changed result.
-_QUOTE_TOKEN = re.compile(rf"(?:(?<![\w%)])-)?\d+(?:[.,]\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+|[<>=≤≥%±+]")
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 
 
 def content_words(text: str) -> list[str]:
@@ -38,10 +30,12 @@ def searchable(text: str) -> str:
     """As the word index takes it: "TGF-β" and "TGF beta" alike, and each Chinese or Japanese character a word."""
     if text.isascii():
         return text
-    text = re.sub(f"[{_UNSPACED}]", r" \g<0> ", unicodedata.normalize("NFKC", text))
-    return re.sub(
-        "(?<![Α-ώ])[Α-Ωα-ω](?![Α-ώ])", lambda letter: f" {unicodedata.name(letter[0], '?').split()[-1]} ", text
-    )
+    text = re.sub(f"[{UNSPACED}]", r" \g<0> ", unicodedata.normalize("NFKC", text))
+    return re.sub("(?<![Α-ώ])[Α-Ωα-ω](?![Α-ώ])", lambda letter: f" {greek_name(letter[0])} ", text)
+
+
+def greek_name(letter: str) -> str:
+    return unicodedata.name(letter, "?").split()[-1].lower().replace("lamda", "lambda")
 
 
 def coverage(claim: str, text: str) -> float:
@@ -70,23 +64,6 @@ def excerpt(text: str, about: str, most_words: int) -> str:
                 break
             runs.append(run)
     return max(runs, key=lambda run: (coverage(about, run), -len(run)), default="")
-
-
-def is_quoted(quote: str, text: str) -> bool:
-    """Word for word and unbroken, whatever the case, spacing and punctuation."""
-    tokens = _quote_tokens(quote)
-    whole = _quote_tokens(text)
-    is_long_enough = len(tokens) >= min(SHORTEST_QUOTE_TOKENS, max(1, len(whole)))
-    return is_long_enough and f" {' '.join(tokens)} " in f" {' '.join(whole)} "
-
-
-def references_in(text: str) -> list[str]:
-    """What reads as a reference in running text: an author and year, a DOI, a PMID or a source's label."""
-    return [found[0].strip("()").rstrip(".,;") for found in _REFERENCE.finditer(text)]
-
-
-def _quote_tokens(text: str) -> list[str]:
-    return _QUOTE_TOKEN.findall(re.sub("[−–‐]", "-", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def _stems(text: str) -> set[str]:

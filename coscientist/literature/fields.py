@@ -28,12 +28,15 @@ _PREPRINT_DOI = re.compile(
 _PREPRINT_WORDS = re.compile(r"preprint|\b(ar|bior|medr|chemr|psyar|techr)xiv\b|research square|\bssrn\b|^corr$", re.I)
 _RETRACTED_TITLE = re.compile(r"^\W*(retracted|withdrawn)( article| paper)?\s*[:\]]|\(retracted article", re.I)
 _KINDS = {
+    # PubMed lists this beside "Case Reports" and "Consensus Development Conference".
+    "article": r"journal article|^jour\b",
     "chapter": r"chap|incollection|inbook|section",
     "conference": r"conf|proceedings|cpaper",
     "book": r"book",
     "thesis": r"thes|dissertation",
     "other": r"misc|web|elec|online|report|rprt|^gen|software|dataset|manual|other",
 }
+_GROUP = re.compile(r"\b(group|consortium|organi[sz]ation|collaborat\w+|committee|investigators|society|team)\b", re.I)
 _INITIALS = r"(?:[A-ZÀ-Þ]\.?[ -]?){1,4}"
 
 
@@ -75,7 +78,7 @@ def paper_from(fields: Mapping[str, Any], source: str) -> Paper:
             or any(map(_PREPRINT_WORDS.search, (kind, venue)))
             or (not venue and not doi and "arxiv.org" in url)
         ),
-        retracted=bool(fields.get("retracted") or "retracted publication" in kind or _RETRACTED_TITLE.search(title)),
+        retracted=bool(fields.get("retracted") or "retracted" in kind or _RETRACTED_TITLE.search(title)),
         source=source,
     )
 
@@ -84,6 +87,7 @@ def plain(text: str) -> str:
     """Without the HTML and JATS markup that databases leave in titles and abstracts."""
     if "&" in text:
         text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
+    text = re.sub(r"(?<=\d)<(?:jats:)?sup>(?=[-−–]?\d)", "^", text) if "<" in text else text
     text = one_line(_BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", text)) if "<" in text else text)
     return "" if _NOTHING.fullmatch(text) else text
 
@@ -118,8 +122,10 @@ def iso_date(text: str) -> str:
 
 def person(name: str) -> str:
     """As "Family, Given", from that, "Family GG" or "Given Family"."""
-    name = re.sub(r" ?\(\d+\)$", "", one_line(name)).strip(" ,;")
-    if "," in name or " " not in name:
+    # EndNote marks a group with a comma after its name.
+    is_group = name.rstrip().endswith(",") or _GROUP.search(name)
+    name = re.sub(r" ?\(\d+\)$|,? et al\.?$", "", one_line(name)).strip(" ,;")
+    if is_group or "," in name or " " not in name:
         return name
     if match := re.fullmatch(rf"(.+?) ({_INITIALS})", name):
         return f"{match[1]}, {match[2]}"

@@ -35,7 +35,7 @@ class Papers:
 
     def add(self, document: Document, shelf: Shelf) -> Shelved:
         paper = document.paper.model_copy(update={"depth": "full_text"}) if document.body else document.paper
-        twin = self._same_data(document) if shelf == "data" else self._twin(paper)
+        twin = self._same_data(document) if shelf == "data" else self._twin(paper, document.body)
         if twin is None:
             paper = paper.model_copy(update={"id": self._free_id(paper.id)})
             number = self._file.insert("papers", {**_columns(paper), "shelf": shelf})
@@ -83,11 +83,17 @@ class Papers:
         rows = self._file.rows(f"SELECT number, body FROM papers WHERE {condition} ORDER BY number", *parameters)
         return {row["number"]: Paper.model_validate_json(row["body"]) for row in rows}
 
-    def _twin(self, paper: Paper) -> tuple[int, Paper] | None:
+    def _twin(self, paper: Paper, body: Sequence[Piece]) -> tuple[int, Paper] | None:
         condition = "shelf != 'data' AND (doi = ? OR pmid = ? OR title_key = ?)"
         near = self._where(condition, paper.doi, paper.pmid, _title_key(paper.title)).items()
-        by_number = (twin for twin in near if _identifiers(twin[1]) & _identifiers(paper))
-        return next(by_number, None) or next((twin for twin in near if _is_same_work(twin[1], paper)), None)
+
+        def is_another_note(number: int, other: Paper) -> bool:
+            are_notes = {(each.kind, each.depth) for each in (paper, other)} == {("other", "full_text")}
+            return are_notes and paper.source != other.source and self._body(number) != list(body)
+
+        by_number = (twin for twin in near if _has_same_identifier(twin[1], paper))
+        by_title = (twin for twin in near if _is_same_work(twin[1], paper) and not is_another_note(*twin))
+        return next(by_number, None) or next(by_title, None)
 
     def _same_data(self, document: Document) -> tuple[int, Paper] | None:
         """A changed data file is a new source, since earlier citations point to its old rows."""
@@ -140,31 +146,43 @@ def _columns(paper: Paper) -> dict[str, object]:
 
 
 def _title_key(title: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", title.casefold()))
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", title.casefold()).replace("+", "plus"))
 
 
-def _identifiers(paper: Paper) -> set[str]:
-    return {paper.doi, paper.pmid} - {""}
+def _has_same_identifier(one: Paper, other: Paper) -> bool:
+    """Chapters can share their book's DOI."""
+    are_chapters = "chapter" in (one.kind, other.kind) and _title_key(one.title) != _title_key(other.title)
+    return bool((one.doi and one.doi == other.doi and not are_chapters) or (one.pmid and one.pmid == other.pmid))
+
+
+def _names(paper: Paper) -> set[str]:
+    """The first letters of each word, which is as far as two tools' spellings agree."""
+    words = (word for author in paper.authors for word in re.split(r"[ ,.-]+", author))
+    return {key[:4] for word in words if len(key := _title_key(word)) > 1}
 
 
 def _is_same_work(one: Paper, other: Paper) -> bool:
-    """For two records with the same title. A short DOI (10/abc) is an alias, and contradicts nothing."""
+    """A short DOI (10/abc) is an alias, and contradicts nothing."""
     dois = [paper.doi for paper in (one, other) if paper.doi.startswith("10.")]
     if len(set(dois)) == 2 or (one.pmid and other.pmid and one.pmid != other.pmid):
         return False
-    if one.abstract and other.abstract:
-        return max(coverage(one.abstract, other.abstract), coverage(other.abstract, one.abstract)) >= SAME_ABSTRACT
+    if _title_key(one.title) != _title_key(other.title) or (
+        _names(one) and _names(other) and not _names(one) & _names(other)
+    ):
+        return False
     if one.date and other.date and abs(int(one.date[:4]) - int(other.date[:4])) > 1:
         return False
+    if one.abstract and other.abstract:
+        return max(coverage(one.abstract, other.abstract), coverage(other.abstract, one.abstract)) >= SAME_ABSTRACT
     if len(content_words(one.title)) >= DISTINCT_TITLE_WORDS:
         return True
     return one.byline == other.byline and (bool(one.byline) or one.source == other.source)
 
 
 def _merged(earlier: Paper, new: Paper) -> Paper:
-    """Each field comes from the first record that has it. A PDF's guessed details yield to a real record's."""
+    """Each field comes from the first record that has it. A PDF's guesses and a file's old version yield."""
     is_guessed = earlier.depth == "full_text" and not (earlier.venue or earlier.abstract) and new.depth != "full_text"
-    first, second = (new, earlier) if is_guessed else (earlier, new)
+    first, second = (new, earlier) if is_guessed or new.source == earlier.source else (earlier, new)
     fields = {name: value or getattr(second, name) for name, value in first}
     fields |= {"id": earlier.id, "depth": max(earlier.depth, new.depth, key=DEPTHS.index)}
     fields["preprint"] = first.preprint or (second.preprint and not first.venue)

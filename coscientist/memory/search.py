@@ -58,6 +58,12 @@ class Index:
         condition, values = self._scope.condition(given_only=True)
         return int(self.file.rows(f"SELECT count(*) FROM papers WHERE {condition}", *values)[0][0])
 
+    def given_by_title(self) -> int:
+        """How many of those have nothing but a title."""
+        condition, values = self._scope.condition(given_only=True)
+        sql = f"SELECT count(*) FROM papers WHERE {condition} AND json_extract(body, '$.depth') IS NULL"
+        return int(self.file.rows(sql, *values)[0][0])
+
     def undated(self) -> int:
         """How many of the user's papers the date limit hides only because their date is unknown."""
         condition, values = replace(self._scope, before=None).condition(given_only=True)

@@ -7,18 +7,21 @@ from dataclasses import replace
 from coscientist.agents.meta_review import OVERVIEW_JOB
 from coscientist.agents.ranking import pairing_of
 from coscientist.agents.reflection import FIRST_REVIEW
-from coscientist.domain.contract import META_REVIEW, RANKING, REFLECTION, SUPERVISOR, Job
+from coscientist.domain.contract import CITATION, META_REVIEW, RANKING, REFLECTION, SUPERVISOR, Job
 from coscientist.memory.findings import StoredJob
 
 
 def carried_over(jobs: Sequence[StoredJob]) -> list[StoredJob]:
     """Earlier runs' jobs as this run takes them up.
 
-    A failed plan or first review gets another try. An unfinished overview waits for this run's end.
+    A failed plan, first review or citation check gets another try. An unfinished overview waits for this run's end.
     """
 
     def deserves_another_try(stored: StoredJob) -> bool:
-        is_needed = stored.agent == SUPERVISOR or (stored.agent, stored.job.kind) == (REFLECTION, FIRST_REVIEW)
+        is_needed = stored.agent in (SUPERVISOR, CITATION) or (stored.agent, stored.job.kind) == (
+            REFLECTION,
+            FIRST_REVIEW,
+        )
         return is_needed and stored.status == "failed"
 
     return [

@@ -132,7 +132,7 @@ class Dispatcher:
                 self._reporter.warn(f"The agent {agent!r} was left out, because its schedule raised {error!r}.")
                 continue
             if job:
-                yield agent, job
+                yield agent, self._state.with_tool_choice(agent, job)
 
     def _start(self, stored: StoredJob, duty: Duty | None) -> None:
         self._pool.begin(stored)

@@ -40,6 +40,8 @@ class Options(TypedDict, total=False):
     library: bool | None
     # Names of literature services.
     search: str | Sequence[str] | None
+    # More terms for the goal's `private` list. They are never forgotten.
+    private: str | Sequence[str] | None
     before: str | int | date | None
     # Functions or LangChain tools, or a mapping from agents' names to those.
     tools: Tools | None
@@ -75,7 +77,9 @@ def apply_options(stored: Settings, options: Options) -> tuple[Settings, Objects
         prices |= {name: stored.prices[""] for name in earlier & in_use - prices.keys() if len(earlier) == 1}
     base_url = stored.base_url if _providers(models) == _providers(stored.models) else None
     tools = Toolbox(given.get("tools", ()), agent_names)
+    private = given.get("private", ())
     fields = stored.model_dump() | {
+        "private": tuple(dict.fromkeys((*stored.private, *([private] if isinstance(private, str) else private)))),
         "search": service_names(given.get("search", stored.search)),
         "before": _first_day(given["before"]) if "before" in given else stored.before,
         "tools": tuple(dict.fromkeys((*stored.tools, *tools.names))),

@@ -11,7 +11,9 @@ from langchain_core.callbacks import Callbacks
 from coscientist.agents.team import assemble
 from coscientist.domain.contract import GENERATION, Embeddings
 from coscientist.domain.errors import CoscientistError, InputError, RunError, StorageError
+from coscientist.domain.evidence import Finding
 from coscientist.domain.model import FREE, Model, Outcome
+from coscientist.domain.records import FINDING, cited_ids
 from coscientist.domain.settings import Status, StopReason
 from coscientist.domain.text import one_line
 from coscientist.memory import studies
@@ -130,6 +132,7 @@ class _Run:
             # A fresh context, or inside the user's own graph the supervisor would become its subgraph.
             await asyncio.create_task(self._supervisor.run(self._callbacks), context=contextvars.Context())
             self._require_ranking()
+            await self._look_up_retractions()
         except BaseException as error:
             await self._stop_early(error)
             if (reported := self._as_reported(error)) is error:
@@ -165,6 +168,12 @@ class _Run:
         if self._ledger.seconds - self._saved_seconds > 1:
             self._saved_seconds = self._ledger.seconds
             studies.save_running_time(self._file, self._study, self._saved_seconds)
+
+    async def _look_up_retractions(self) -> None:
+        """For all that the report names, since the citation agent sees only new citations. It costs no model call."""
+        briefing = map(Finding.model_validate_json, self._pool.notes(FINDING))
+        for id in cited_ids(self._pool.hypotheses.values(), briefing):
+            await self.sources.is_retracted(id)
 
     def _require_ranking(self) -> None:
         tournament = self._pool.tournament

@@ -55,11 +55,12 @@ class Sources:
         scope = scope_of(study, settings)
         self._literature = Index(file, scope, name_of(embeddings))
         self._data = Index(file, replace(scope, is_data=True), name_of(embeddings))
-        self._online = Online(settings.search, goal.private, ToolJournal(file, study), warn)
+        self._online = Online(settings.search, (*goal.private, *settings.private), ToolJournal(file, study), warn)
         self._services = [SERVICES[name].label for name in settings.search if issubclass(SERVICES[name], SearchService)]
         self._lock = asyncio.Lock()
-        self._given = self._literature.given()
-        self.has_literature = bool(self._given or self._services)
+        self._dated = f" from before {settings.before}" if settings.before else ""
+        self._own_reach = self._describe_own()
+        self.has_literature = bool(self._own_reach or self._services)
         self.has_data = bool(self._data.given())
 
     async def aclose(self) -> None:
@@ -71,7 +72,7 @@ class Sources:
                 f"{counted(undated, 'paper')} without a date cannot be shown to be early enough, and went unread."
             )
         if self.has_literature:
-            notice(f"It searches {listed([*self._own_reach(), *self._services])}.")
+            notice(f"It searches {listed([*self._own_reach, *self._services])}.")
         elif self._settings.before and (self._settings.library or self._papers.any_given(self._study)):
             self._warn(f"No paper is known to be from before {self._settings.before}, so none was read.")
         elif self._settings.library:
@@ -94,7 +95,7 @@ class Sources:
                 vector = await asyncio.to_thread(query_vector, self._embeddings, query)
                 index.add_vectors({key: vector})
             passages = index.search(query, vector, limit)
-        reach = ["the lab's data"] if among == "data" else [*self._own_reach(), *found]
+        reach = ["the lab's data"] if among == "data" else [*self._own_reach, *(name + self._dated for name in found)]
         return Search(
             query=query,
             # The journal would otherwise hold each abstract twice.
@@ -103,6 +104,7 @@ class Sources:
             ),
             reach=tuple(reach or [EARLIER_RESULTS] * bool(passages)),
             is_online=bool(found),
+            sent=" ".join(self._online.keywords(query)) if found else "",
         )
 
     async def is_retracted(self, paper_id: str) -> bool:
@@ -112,9 +114,10 @@ class Sources:
             return True
         return bool(paper and paper.retracted)
 
-    def _own_reach(self) -> list[str]:
-        dated = f" from before {self._settings.before}" if self._settings.before else ""
-        return [f"your {counted(self._given, 'paper')}{dated}"] if self._given else []
+    def _describe_own(self) -> list[str]:
+        given, by_title = self._literature.given(), self._literature.given_by_title()
+        depth = f" ({by_title:,} by title only)" if by_title else ""
+        return [f"your {counted(given, 'paper')}{self._dated}{depth}"] if given else []
 
     def _keep(self, papers: list[Paper]) -> None:
         if papers:
@@ -129,4 +132,4 @@ class Sources:
                 vectors = await asyncio.to_thread(unit_vectors, self._embeddings, list(texts.values()))
                 index.add_vectors(dict(zip(texts, vectors, strict=True)))
             index.refresh()
-            self._given = self._literature.given()
+            self._own_reach = self._describe_own()

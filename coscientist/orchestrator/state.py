@@ -23,6 +23,7 @@ from coscientist.domain.records import RESEARCH_TASK, Hypothesis
 from coscientist.orchestrator.board import Board
 from coscientist.orchestrator.context import Services
 from coscientist.orchestrator.policy import Payoff, Statistics, research_room
+from coscientist.orchestrator.toolbox import BUILT_IN_USERS
 from coscientist.tournament.pairing import TOP
 from coscientist.tournament.tournament import MIN_OPPONENTS
 
@@ -101,7 +102,13 @@ class LiveState:
             return None
         turns = roster.models[pairing.judge].profile.debate_turns
         debating = not pairing.both_orders and self._deserves_debate(pairing.first, pairing.second, turns)
-        return match_job(pairing, turns if debating else 0)
+        reviews = {id: len(self.hypotheses[id].reviews) for id in (pairing.first, pairing.second)}
+        return match_job(pairing, turns if debating else 0, reviews)
+
+    def with_tool_choice(self, agent: str, job: Job) -> Job:
+        """A built-in agent that has tools spends one more call on choosing among them."""
+        chooses = agent in BUILT_IN_USERS and self._services.toolbox.of(agent)
+        return job.model_copy(update={"calls": job.calls + 1}) if chooses else job
 
     def note_critique(self) -> None:
         self._reviews_at_critique = self._pool.review_count
@@ -130,6 +137,7 @@ class LiveState:
         under_review = sum(
             id in pool.awaiting_review for s in board.open.values() if s.agent == REFLECTION for id in s.job.hypotheses
         )
+        calls_per_review = 1 + bool(self._services.toolbox.of(REFLECTION))
         judge = self.judges[0]
         profile = roster.models[judge].profile
         critiques = (META_REVIEW, CRITIQUE_JOB)
@@ -145,7 +153,8 @@ class LiveState:
             alive=len(pool.hypotheses) - len(pool.set_aside) + writing,
             living_children=pool.living_children + board.open_for(EVOLUTION),
             active=tournament.size,
-            reviews_to_start=writing + waiting - under_review + self._evidence_calls_to_start(writing, benched),
+            reviews_to_start=(writing + waiting - under_review) * calls_per_review
+            + self._evidence_calls_to_start(writing, benched),
             verdicts=board.calls[RANKING],
             finished_verdicts=len(tournament.verdicts),
             missing_opponents=tournament.missing_opponents(),

@@ -7,18 +7,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from coscientist.domain.contract import Result
 from coscientist.domain.evidence import JUDGED, Citation, Passage
+from coscientist.domain.quotes import is_quoted, references_in
 from coscientist.domain.records import Hypothesis
-from coscientist.domain.words import is_quoted, references_in
 
 
 def verified(result: Result, agent: str, shown: Sequence[Passage], hypotheses: Mapping[str, Hypothesis]) -> Result:
-    def checked(citations: Iterable[Citation], *texts: str) -> tuple[Citation, ...]:
-        found = (_checked(citation, agent, shown) for citation in (*citations, *_in_prose(texts, shown)))
+    def checked(citations: Sequence[Citation], *texts: str) -> tuple[Citation, ...]:
+        in_prose = _in_prose([*texts, *(citation.claim for citation in citations)], shown)
+        found = (_checked(citation, agent, shown) for citation in (*citations, *in_prose))
         return tuple({citation.key: citation for citation in found}.values())
 
     drafts = [
         draft.model_copy(
-            update={"citations": checked(draft.citations, draft.statement, draft.mechanism, draft.experiment)}
+            update={
+                "citations": checked(draft.citations, draft.title, draft.statement, draft.mechanism, draft.experiment)
+            }
         )
         for draft in result.hypotheses
     ]
@@ -31,8 +34,13 @@ def verified(result: Result, agent: str, shown: Sequence[Passage], hypotheses: M
             for citation in given
             if citation.key in earlier and earlier[citation.key].quote_found and citation.support in JUDGED
         ]
-        prose = [f"{review.strength} {review.weakness}" for review in result.reviews if review.hypothesis == id]
-        if citations := [*judged, *(new for new in checked(given, *prose) if new.key not in earlier)]:
+        prose = [
+            f"{review.strength} {review.weakness} {review.novelty.differs if review.novelty else ''}"
+            for review in result.reviews
+            if review.hypothesis == id
+        ]
+        fresh = checked([citation for citation in given if citation.key not in earlier], *prose)
+        if citations := [*judged, *(new for new in fresh if new.key not in earlier)]:
             added[id] = citations
     return result.model_copy(update={"hypotheses": drafts, "citations": added})
 

@@ -1,10 +1,11 @@
 """Reads a study into a report. It needs no model, and the study may be running."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
+from coscientist.domain.contract import REFLECTION
 from coscientist.domain.evidence import Finding, Paper
-from coscientist.domain.records import DIRECTIVE, FINDING, OVERVIEW, WARNING, Hypothesis
+from coscientist.domain.records import DIRECTIVE, FINDING, OVERVIEW, WARNING, Hypothesis, cited_ids
 from coscientist.memory.database import StudyFile
 from coscientist.memory.findings import GOAL_SUBJECT, Findings
 from coscientist.memory.journal import Journal
@@ -33,7 +34,8 @@ def build_report(file: StudyFile, study: str) -> Report:
         usage, tallies, trace_ids = journal.usage(), journal.tallies(), Spans(file, study).trace_ids()
         queries, tool_failures = tools.queries(), tools.failures()
         briefing = [Finding.model_validate_json(note.text) for note in notes if note.kind == FINDING]
-        papers = _cited_papers(Papers(file), hypotheses.values(), briefing)
+        # From the study file's records, and never from what a model wrote.
+        papers = {id: paper for id in cited_ids(hypotheses.values(), briefing) if (paper := Papers(file).by_id(id))}
     hypotheses = {id: _with_retractions(hypothesis, papers) for id, hypothesis in hypotheses.items()}
 
     def noted(kind: str) -> list[str]:
@@ -51,7 +53,9 @@ def build_report(file: StudyFile, study: str) -> Report:
         for rank, row in enumerate(table, 1)
     ]
     set_aside = [
-        SetAside(**dict(hypothesis) | {"matches": played[id]}, reason=reasons.get(id, UNRANKED))
+        SetAside(
+            **dict(hypothesis) | {"matches": played[id]}, reason=_with_doubt(reasons.get(id, UNRANKED), hypothesis)
+        )
         for id, hypothesis in hypotheses.items()
         if id not in clusters
     ]
@@ -72,8 +76,8 @@ def build_report(file: StudyFile, study: str) -> Report:
         warnings=(
             *warnings.about_study(record),
             *dict.fromkeys(noted(WARNING)),
-            *warnings.about_results(ranked, sum(h.reason == UNRANKED for h in set_aside), overview),
-            *warnings.about_evidence(ranked, papers, "crossref" in record.settings.search),
+            *warnings.about_results(ranked, sum(h.reason.startswith(UNRANKED) for h in set_aside), overview),
+            *warnings.about_evidence(ranked, set_aside, papers, "crossref" in record.settings.search),
             *warnings.about_overview(jobs, overview, papers),
             *warnings.about_judges(judges),
             *warnings.about_calls(tallies, record.status == "running"),
@@ -93,11 +97,10 @@ def build_report(file: StudyFile, study: str) -> Report:
     )
 
 
-def _cited_papers(shelf: Papers, hypotheses: Iterable[Hypothesis], briefing: Iterable[Finding]) -> dict[str, Paper]:
-    """From the study file's records, and never from what a model wrote."""
-    ids = [id for h in hypotheses for id in (*(c.paper_id for c in h.citations if c.depth), h.novelty.paper_id) if id]
-    ids += (finding.passage.paper.id for finding in briefing)
-    return {id: paper for id in dict.fromkeys(ids) if (paper := shelf.by_id(id))}
+def _with_doubt(reason: str, hypothesis: Hypothesis) -> str:
+    """A rejection may rest on an invented paper."""
+    doubtful = [c.paper_id for c in hypothesis.citations if not c.quote_found and c.cited_by == REFLECTION]
+    return f"{reason} UNVERIFIED in its review: {', '.join(dict.fromkeys(doubtful))}." if doubtful else reason
 
 
 def _with_retractions(hypothesis: Hypothesis, papers: Mapping[str, Paper]) -> Hypothesis:

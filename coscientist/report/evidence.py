@@ -36,7 +36,11 @@ def citation_in_words(citation: Citation, papers: Mapping[str, Paper]) -> str:
         source = f"{citation.paper_id} is no source that the model was shown."
     else:
         paper = papers[citation.paper_id].model_copy(update={"depth": citation.depth})
-        source = _located(paper, citation.location) if citation.quote_found else f"is not in {_located(paper, '')}"
+        source = (
+            _located(paper, citation.location)
+            if citation.quote_found
+            else f"could not be matched in {_located(paper, '')}"
+        )
     return f"{_SUPPORT[citation.support]}: {claim}{quote}{source}"
 
 

@@ -18,7 +18,7 @@ def _record(paper: Paper) -> str:
         ("TY", _TYPES[paper.kind]),
         ("ID", paper.id),
         ("TI", paper.title),
-        *(("AU", author) for author in paper.authors),
+        *(("AU", author if "," in author or " " not in author else f"{author},") for author in paper.authors),
         ("T2", paper.venue),
         ("PY", paper.date[:4]),
         ("DA", paper.date.replace("-", "/") if len(paper.date) > 4 else ""),

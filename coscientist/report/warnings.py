@@ -7,10 +7,10 @@ from coscientist.agents.meta_review import OVERVIEW_JOB
 from coscientist.domain.contract import META_REVIEW, RANKING
 from coscientist.domain.evidence import Citation, Paper
 from coscientist.domain.model import Outcome
+from coscientist.domain.quotes import references_in
 from coscientist.domain.records import Hypothesis
 from coscientist.domain.settings import StudyRecord
 from coscientist.domain.text import counted
-from coscientist.domain.words import references_in
 from coscientist.memory.findings import StoredJob
 from coscientist.memory.journal import CallTally
 from coscientist.tournament.judges import JudgeReport
@@ -46,7 +46,9 @@ def about_results(ranked: Sequence[Hypothesis], unranked: int, overview: str) ->
         yield f"{counted(unranked, 'hypothesis', 'hypotheses')} played no match and could not be ranked."
 
 
-def about_evidence(ranked: Sequence[Hypothesis], papers: Mapping[str, Paper], asks_crossref: bool) -> Iterator[str]:
+def about_evidence(
+    ranked: Sequence[Hypothesis], set_aside: Sequence[Hypothesis], papers: Mapping[str, Paper], asks_crossref: bool
+) -> Iterator[str]:
     publications = [paper for paper in papers.values() if paper.kind != "data"]
     unsearched = [h.id for h in ranked if h.novelty.verdict == "not_checked"]
     if ranked and len(unsearched) == len(ranked) and not publications:
@@ -66,6 +68,10 @@ def about_evidence(ranked: Sequence[Hypothesis], papers: Mapping[str, Paper], as
         if ids := [h.id for h in ranked for citation in h.citations if applies(citation)]:
             verb = "is" if len(ids) == 1 else "are"
             yield f"{counted(len(ids), 'citation')} {verb} {trouble}, in {_some(list(dict.fromkeys(ids)))}."
+    if doubtful := [h.id for h in set_aside if not all(citation.quote_found for citation in h.citations)]:
+        yield f"Some that were set aside have unverified citations, which may be invented: {_some(doubtful)}."
+    if retracted := [paper.id for paper in publications if paper.retracted]:
+        yield f"Among the references, these are retracted: {_some(retracted)}."
     if not asks_crossref and any(paper.doi for paper in publications):
         yield "Retractions were not looked up; `--search crossref` does that for the cited papers."
 

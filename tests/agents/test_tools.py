@@ -97,3 +97,10 @@ def test_a_resume_replays_tool_results_and_needs_the_tools_again():
 def test_a_bad_tool_is_refused(tools, message):
     with pytest.raises(InputError, match=message):
         new_study(tools=tools)
+
+
+@pytest.mark.parametrize("calls", [60, 75, 90])
+def test_choosing_tools_leaves_room_to_check_the_citations(calls):
+    study = new_study(SimulatedModel(latency=0.005), tools=[look_up], papers=corpus()).run(Budget(calls=calls))
+
+    assert {citation.support for h in study.ranked() for citation in h.citations} == {"supported"}

@@ -31,6 +31,31 @@ def test_a_table_gives_the_same_summary_however_it_was_saved(content):
     assert any(text.startswith(SUMMARY) for text in pieces)
 
 
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("Diet,Weight/ND,24/ND,26/HFD,40/HFD,42", "ND, mean 25 "),
+        ("LPS,IL6/-,1/-,3/+,10/+,12", "-, mean 2 "),
+        ("Mouse,Weight/a,10/b,14/Mean,12/STDEV,2.8/N,2/Max,14/p value,0.2", "Weight: mean 12 (SD 2.828, n = 2)"),
+        ("Line,Mouse,Weight/WT,a,10/WT,b,14/WT,Mean,12/WT,SD,2.8", "Weight: mean 12 (SD 2.828, n = 2)"),
+        ("Photoperiod,Leaves/LD,8/LD,10/SD,20/SD,22", "SD, mean 21 "),
+        ("Health,Size/average,1/average,3/good,5/good,7", "average, mean 2 "),
+        ("0 uM,100 uM/1.1,3.1/1.3,3.3", "100 uM: mean 3.2 "),
+        (",1,2/A,0.1,0.5/B,0.3,0.7", "2: mean 0.6 "),
+        ("Line,Size/WT,10/,12/KO,20/,40", "WT, mean 11 (SD 1.414, n = 2); KO, mean 30 "),
+        ("Dose,Control,,,Drug,,/1,1,2,3,4,5,6/2,1,2,3,4,7,6", "Drug (F): mean 6 "),
+        ("Mouse,Size/Control,/a,1/b,3/Treated,/c,5/d,7", "By section, Size: Control, mean 2 "),
+        ("Sample,OD/WT,1/WT,3/KO,5/KO,7", "WT, mean 2 "),
+        ("Tank,NO,Cell no./a,1,200/b,9,600", "Cell no.: mean 400 "),
+        ("Treatment,Y/Vehicle,1/Vehicle,3/10 uM,5/10 uM,7/20 uM,8/20 uM,9", "10 uM, mean 6 "),
+    ],
+)
+def test_layouts_from_the_bench(lines, expected):
+    pieces, _ = read(write("t.csv", lines.replace("/", "\n")))
+
+    assert any(expected in text for text in pieces), pieces
+
+
 def test_rows_are_cited_as_the_spreadsheet_numbers_them():
     rows = [["Tank trial"], [], ["treatment", "growth"], ["shade", 1.5], ["sun", 0.25]]
     pieces, reading = read(workbook("lab.xlsx", May=rows, June=[["dose"], [3], [4]]))

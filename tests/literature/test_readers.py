@@ -28,6 +28,8 @@ LID - 10.5555/abc [doi]\nAB  - {ABSTRACT}\nFAU - Müller, A.\nAU  - Muller A\nFA
 TI Café corals & α-tubulin\n   at 30% cover\nSO Reef Letters\nAB {ABSTRACT}\nPY 2020\nDI 10.5555/abc\nER\n\nEF""",
     "ovid": f"""<1>\nAU  - Müller A.\nAU  - Example B.\nTI  - {TITLE}\nJN  - Reef Letters\nAB  - {ABSTRACT}\nYR  - 2020
 DO  - https://dx.doi.org/10.5555/abc\n""",
+    "ovid with long labels": f"""Database: Ovid\n\n<1>\nTitle\n  {TITLE}\nAuthors\n  Müller A.; Example B.\nSource
+  Reef Letters. 2020 Jan.\nAbstract\n  {ABSTRACT}\nDigital Object Identifier\n  10.5555/abc\n""",
     "endnote": f"%0 Journal Article\n%A Müller, A.\n%A Example, B.\n%T {TITLE}\n%J Reef Letters\n%D 2020\n"
     f"%R 10.5555/abc\n%X {ABSTRACT}\n",
     "csl": json.dumps(
@@ -85,6 +87,13 @@ def test_the_same_paper_in_every_format_merges_into_one():
         ({"title": "Grazing fish help reefs."}, {"title": "GRAZING FISH HELP REEFS", "doi": "10.5555/a"}, 1),
         ({"title": "Grazing fish help", "doi": "10.5555/a"}, {"title": "Grazing fish help", "doi": "10.5555/b"}, 2),
         ({"title": "Editorial", "author": "Alpha, A."}, {"title": "Editorial", "author": "Beta, B."}, 2),
+        (
+            {"title": "Acute kidney injury", "author": "Alpha A"},
+            {"title": "Acute kidney injury", "author": "Beta B"},
+            2,
+        ),
+        ({"title": "CD4+ T cells in asthma"}, {"title": "CD4- T cells in asthma"}, 2),
+        ({"title": "One", "type": "chapter", "doi": "10.5555/a"}, {"title": "Two", "doi": "10.5555/a"}, 2),
         ({"id": "same", "title": "On corals"}, {"id": "same", "title": "On livers"}, 2),
     ],
 )
@@ -101,6 +110,52 @@ def test_a_workbook_of_papers(pmid):
     (paper,), _ = papers_in(workbook("list.xlsx", Papers=rows))
 
     assert (paper.title, paper.date, paper.pmid, paper.depth) == (TITLE, "2020", "12345678", "title")
+
+
+@pytest.mark.parametrize(
+    ("latex", "text"),
+    [
+        (r"2 x 10<sup>6</sup> cells with Ca<sup>2+</sup>", "2 x 10^6 cells with Ca2+"),
+        (r"10$^{-3}$ M and 10\textsuperscript{6} cells", "10^-3 M and 10^6 cells"),
+        (r"5 {\textgreek{m}}g or 5 {\textmugreek}g", "5 μg or 5 μg"),
+        (r"TGF-\textbeta{}1 and {$\upalpha$}-synuclein at ~30 \textit{sites}", "TGF-β1 and α-synuclein at ~30 sites"),
+        (r"A \textunheard{} sign \textless 5", "A unheard sign <5"),
+    ],
+)
+def test_markup_never_changes_a_value(latex, text):
+    assert papers_in(write("a.bib", f"@article{{a, title={{{latex}}}}}"))[0][0].title == text
+
+
+def test_groups_case_reports_and_retractions():
+    ris = "TY  - JOUR\nTI  - A\nAU  - Reef Watch,\nAU  - Coral Study Group\nM3  - Case report\nN1  - RETRACTED\nER  -"
+
+    (paper,), _ = papers_in(write("a.ris", ris))
+
+    assert (paper.authors, paper.kind, paper.retracted) == (("Reef Watch", "Coral Study Group"), "article", True)
+
+
+def test_a_corrected_file_replaces_its_record_and_another_file_only_fills_it_in():
+    for name, year in (("a.jsonl", "2002"), ("a.jsonl", "2020"), ("b.jsonl", "1999")):
+        library().add(corpus([{"title": "Reefs", "doi": "10.5555/a", "date": year}], name))
+
+    assert [paper.date for paper in library().papers()] == ["2020"]
+
+
+def test_notes_with_one_heading_stay_apart():
+    for month in ("jan", "feb"):
+        library().add(write(f"{month}/notes.md", f"# Lab meeting notes\n\nWe met in {month}.\n"))
+
+    assert len(library().papers()) == 2
+
+
+def test_a_paper_and_its_supplement_are_both_read():
+    pdf("main.pdf", "The paper and its title", ["Parrotfish removed the seaweed."])
+    pdf("extra.pdf", "The supplement to it", ["Urchins were counted at night."])
+
+    library().add(write("lib.bib", "@article{key, title={Grazing}, file={:extra.pdf:pdf;:main.pdf:pdf}}"))
+
+    found = [library().search(word)[0].location for word in ("parrotfish", "urchins")]
+    assert found == ["main.pdf, p. 1", "extra.pdf, p. 1"]
 
 
 def test_each_unreadable_thing_is_named_and_the_rest_are_imported():
@@ -161,6 +216,7 @@ def test_an_edited_note_replaces_its_earlier_text():
     [
         ("results.csv", "dose,growth\n1,2\n", "no Title column"),
         ("lib.xml", "<?xml version='1.0'?><xml/>", "export the references as RIS"),
+        ("pubmed.txt", "1. Reef Lett. 2020.\n\nA title.\n\nPMID: 1\n\n\n2. Reef Lett. 2021.", "laid out for reading"),
         ("photo.bin", bytes(range(256)) + b"\0" * 99, "format is unknown"),
     ],
 )

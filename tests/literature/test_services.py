@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote_plus
 
@@ -15,7 +16,7 @@ from coscientist.literature.services.privacy import Privacy
 from coscientist.models.embeddings import MiniLM
 from coscientist.models.weights import ensure_file
 from coscientist.testing import SimulatedModel
-from tests.helpers import GOAL, asks_for, new_study
+from tests.helpers import GOAL, asks_for, new_study, reopen
 from tests.literature.server import ABSTRACT, SEARCH_SERVICES, TOTAL, ask, title
 from tests.papers import corpus, write
 
@@ -124,6 +125,35 @@ def test_no_arrangement_of_words_spells_a_private_term(words):
     sent = "".join(Privacy(["XK-123"]).keywords(" ".join(words)))
 
     assert "xk123" not in "".join(filter(str.isalnum, sent))
+
+
+@pytest.mark.parametrize(
+    ("term", "spelling"),
+    [("XK-123,ZB-9", "zb9"), ("2,4-D", "2,4-d"), ("Zyntra™", "zyntra"), ("TGF-β3", "TGF-beta3"), ("Łódź-5", "lodz 5"),
+     ("Abc", "hAbc"), ("Abc", "abcKO"), ("McCoy", "MCCOY")],
+)  # fmt: skip
+def test_other_spellings_of_a_private_term(term, spelling):
+    assert Privacy([term]).keywords(f"reefs {spelling} recover 2") == ["reefs", "recover", "2"]
+
+
+def test_a_resume_can_add_a_service_and_a_private_term(services):
+    model = SimulatedModel()
+    study = new_study(model, papers=corpus()).run(Budget(calls=25))
+    assert any("Retractions were not looked up" in warning for warning in study.report().warnings)
+    services.retracted.add("10.5555/fish")
+
+    report = reopen(study, model=model, search="crossref", private="algae").run().report()
+
+    assert [paper.id for paper in report.papers if paper.retracted] == ["fish"]
+    assert [query.query for query in report.queries] == ["10.5555/fish"]
+
+
+def test_a_silent_service_does_not_hold_up_the_first_hypothesis(services, monkeypatch):
+    monkeypatch.setattr("coscientist.agents.evidence.gather.WRITERS_PATIENCE_SECONDS", 0.05)
+    services.script += [None] * 99
+
+    with closing(new_study(search="europepmc").stream(Budget(calls=20))) as events:
+        assert next(e for e in events if e.kind == "hypothesis" or "dropped" in e.message).kind == "hypothesis"
 
 
 def test_an_estimate_lists_the_services_and_asks_none(services):

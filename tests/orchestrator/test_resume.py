@@ -6,8 +6,10 @@ import sys
 import pytest
 from pydantic import BaseModel
 
-from coscientist import Agent, Budget, InputError, Job, Note, Result, Study
+from coscientist import Agent, Budget, Hypothesis, InputError, Job, Note, Result, Review, Study
+from coscientist.agents.ranking import _reviews_when_scheduled, match_job
 from coscientist.testing import SimulatedModel
+from coscientist.tournament.tournament import Pairing
 from tests.helpers import GOAL, PROVIDERS, asking_for, asks_for, new_study, rows, start_cli, wait_until
 
 
@@ -102,3 +104,15 @@ def test_a_full_disk_stops_the_run_and_leaves_the_study_whole(server, cli):
     assert {h.statement for h in before} <= {h.statement for h in Study.open().ranked()}
     assert cli("resume", "--max-calls", len(server.exchanges) + 40)[0] == 0
     assert Study.open().report().usage.calls >= len(server.exchanges)
+
+
+def test_a_review_that_arrives_during_a_match_does_not_change_its_questions():
+    def review(weakness):
+        return Review(hypothesis="H1", weakness=weakness)
+
+    def reviews_shown(*reviews):
+        idea = Hypothesis(id="H1", title="", statement="", mechanism="", experiment="", origin=origin, reviews=reviews)
+        return _reviews_when_scheduled(match_job(Pairing("H1", "H2", "judge", False), 4, {"H1": 1}), idea)
+
+    origin = {"agent": "generation", "strategy": "explore"}
+    assert reviews_shown(review("Early."), review("Late.")) == reviews_shown(review("Early.")) == "Weakness: Early."

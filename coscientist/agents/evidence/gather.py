@@ -1,5 +1,6 @@
 """Chooses the passages that a prompt shows."""
 
+import asyncio
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -11,6 +12,8 @@ from coscientist.domain.evidence import Passage
 from coscientist.domain.words import coverage, excerpt, sentences
 
 SPARE_PAPERS = 3
+# After this a writer makes do with what other searches have fetched.
+WRITERS_PATIENCE_SECONDS = 8.0
 _OWN_RESULTS = re.compile(r"(here|herein|in this \w+|results?|findings)\b|we (show|report|demonstrate|find)", re.I)
 
 
@@ -43,7 +46,11 @@ async def for_writing(context: Context, about: str, used: Collection[str]) -> li
     most = context.profile.sources
     data, found = await lab_data(context, about), await context.search("search", about, limit=most + SPARE_PAPERS)
     if not found.passages:
-        found = await context.search("search-online", about, among="online", limit=most + SPARE_PAPERS)
+        try:
+            async with asyncio.timeout(WRITERS_PATIENCE_SECONDS):
+                found = await context.search("search-online", about, among="online", limit=most + SPARE_PAPERS)
+        except TimeoutError:
+            found = await context.search("search-again", about, limit=most + SPARE_PAPERS)
     findings = sorted(context.briefing(), key=lambda finding: -coverage(about, f"{finding.objective} {finding.quote}"))
     briefed = [replace(shown([f.passage], f.quote, context)[0], remark=f.claim) for f in findings[: 2 * most]]
     chosen: dict[str, Source] = {}

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, create_model
 from coscientist.agents.graph import Words, capitalised, opening
 from coscientist.domain.contract import Context
 from coscientist.domain.evidence import Citation, Passage
+from coscientist.domain.quotes import is_quoted
 from coscientist.domain.text import one_line
 from coscientist.domain.words import excerpt
 
@@ -78,6 +79,7 @@ class Evidence:
             paper = source.passage.paper if (source := self.source(label[0])) else None
             return f"({paper.byline or one_line(paper.title, 40)})" if paper else label[0]
 
+        text = re.sub(r"\[S\d+(?:, ?S\d+)+\]", lambda several: re.sub(", ?", "] [", several[0]), text)
         if len(self.sources) == 1:
             text = re.sub(r"\b(?<=in )the source\b(?! of)", "[S1]", text)
         return re.sub(r"\[S\d+\]", name, text)
@@ -95,7 +97,10 @@ class Pointer(BaseModel):
 
     def cited(self, evidence: Evidence) -> Cited:
         source, claim = evidence.source(self.source), capitalised(self.finding.removeprefix(FINDING_OPENING))
-        return Cited(claim=claim, source=self.source, quote=excerpt(source.text, claim, 0) if source else "")
+        text = source.text if source else ""
+        sentence = excerpt(text, claim, 0)
+        # One that is too short to count as a quote keeps its context.
+        return Cited(claim=claim, source=self.source, quote=sentence if is_quoted(sentence, text) else text)
 
 
 @cache

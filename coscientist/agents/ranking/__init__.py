@@ -4,7 +4,8 @@ The judge sees the goal's criteria, the two hypotheses and their reviews: never 
 """
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import reduce
 
 from langgraph.graph import START, StateGraph
 from pydantic import BaseModel
@@ -12,7 +13,8 @@ from pydantic import BaseModel
 from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Work, headed, in_full, reviews_of, unpack
 from coscientist.domain.contract import RANKING, Context, Job, Result, StudyState
 from coscientist.domain.errors import NoAnswer
-from coscientist.domain.records import Match
+from coscientist.domain.evidence import Novelty
+from coscientist.domain.records import Hypothesis, Match
 from coscientist.tournament.tournament import Pairing
 
 COMPARE_JOB = "compare"
@@ -27,12 +29,18 @@ class Contest(Work, total=False):
     debate: tuple[str, ...]
 
 
-def match_job(pairing: Pairing, debate_turns: int) -> Job:
+def match_job(pairing: Pairing, debate_turns: int, reviews: Mapping[str, int]) -> Job:
+    """`reviews` counts each one's so far. A later one would change the questions of a resumed match."""
     return Job(
         kind=DEBATE_JOB if debate_turns else COMPARE_JOB,
         hypotheses=[pairing.first, pairing.second],
         key=pairing.judge,
-        inputs={"judge": pairing.judge, "both_orders": pairing.both_orders, "debate_turns": debate_turns},
+        inputs={
+            "judge": pairing.judge,
+            "both_orders": pairing.both_orders,
+            "debate_turns": debate_turns,
+            **{f"reviews of {id}": count for id, count in reviews.items()},
+        },
         calls=len(pairing.orders) + debate_turns,
     )
 
@@ -66,7 +74,7 @@ async def argue(state: Contest, runtime: Tools) -> Contest:
     (first, second), debate = job.hypotheses, state.get("debate", ())
     # a, b, b, a: each side gets to speak first once and last once.
     side = "abba"[len(debate) % 4]
-    prompt = context.prompt("debate", side=side, **_shown(context, first, second, debate))
+    prompt = context.prompt("debate", side=side, **_shown(job, context, first, second, debate))
     turn = await context.ask(f"turn{len(debate) + 1}", prompt, Turn)
     return {"debate": (*debate, f"For {side}: {turn.argument}")}
 
@@ -78,7 +86,7 @@ async def judge(state: Contest, runtime: Tools) -> Contest:
     orders = [(first, second), (second, first)][: 2 if job.inputs["both_orders"] else 1]
     outcomes = await asyncio.gather(
         *(
-            context.compare(f"{a}-{b}", context.prompt("ranking", **_shown(context, a, b, debate)), a, b)
+            context.compare(f"{a}-{b}", context.prompt("ranking", **_shown(job, context, a, b, debate)), a, b)
             for a, b in orders
         ),
         return_exceptions=True,
@@ -91,13 +99,21 @@ async def judge(state: Contest, runtime: Tools) -> Contest:
     return {"result": Result(matches=matches)}
 
 
-def _shown(context: Context, first: str, second: str, debate: tuple[str, ...]) -> dict[str, str]:
+def _shown(job: Job, context: Context, first: str, second: str, debate: tuple[str, ...]) -> dict[str, str]:
     a, b = context.hypothesis(first), context.hypothesis(second)
     in_detail = context.profile.reasons_well
     return {
         "a": in_full(a) if in_detail else a.statement,
         "b": in_full(b) if in_detail else b.statement,
-        "reviews_a": reviews_of(a),
-        "reviews_b": reviews_of(b),
+        "reviews_a": _reviews_when_scheduled(job, a),
+        "reviews_b": _reviews_when_scheduled(job, b),
         "debate": headed("The debate so far:", "\n".join(debate)),
     }
+
+
+def _reviews_when_scheduled(job: Job, hypothesis: Hypothesis) -> str:
+    count = job.inputs.get(f"reviews of {hypothesis.id}")
+    if isinstance(count, int) and count < len(hypothesis.reviews):
+        unreviewed = hypothesis.model_copy(update={"reviews": (), "novelty": Novelty()})
+        hypothesis = reduce(Hypothesis.reviewed, hypothesis.reviews[:count], unreviewed)
+    return reviews_of(hypothesis)

@@ -13,7 +13,7 @@ from langgraph.graph import START, StateGraph
 from pydantic import BaseModel, create_model
 
 from coscientist.agents.evidence.gather import lab_data, shown
-from coscientist.agents.evidence.sources import Citing, Evidence, Source, cited_in, pointer_form
+from coscientist.agents.evidence.sources import Cited, Citing, Evidence, Source, cited_in, pointer_form
 from coscientist.agents.evidence.support import cautious_support
 from coscientist.agents.evidence.tools import consult_tools
 from coscientist.agents.graph import (
@@ -33,8 +33,10 @@ from coscientist.agents.reflection import novelty
 from coscientist.domain.contract import REFLECTION, Context, Job, Result, StudyState
 from coscientist.domain.errors import NoAnswer
 from coscientist.domain.evidence import Novelty, Search
+from coscientist.domain.quotes import is_quoted
 from coscientist.domain.records import Hypothesis, Review
-from coscientist.domain.words import coverage, excerpt, is_quoted, words_missing
+from coscientist.domain.text import clean
+from coscientist.domain.words import coverage, excerpt, words_missing
 
 FIRST_REVIEW = "initial"
 FULL_REVIEW = "full"
@@ -144,7 +146,9 @@ def _compared(dossier: Dossier, reply: BaseModel) -> Novelty | None:
     named = dossier.evidence.source(reply.closest_source)
     if named in dossier.papers and named and is_quoted(reply.closest_quote, named.passage.text):
         differs = dossier.evidence.named(reply.differs)
-        return novelty.verdict(dossier.searches, named.passage, reply.closest_quote, differs, reply.novelty == "known")
+        return novelty.verdict(
+            dossier.searches, named.passage, clean(reply.closest_quote), differs, reply.novelty == "known"
+        )
     remark = "The reviewer's own choice of paper and quote was unverified, so the top search result is shown."
     doubt = " It thought the idea known, but could not show where." * (reply.novelty == "known")
     nearest = dossier.papers[0]
@@ -167,7 +171,17 @@ async def _cautiously_compared(dossier: Dossier, hypothesis: Hypothesis, context
 def _reviewed(job: Job, dossier: Dossier, reply: BaseModel, judgement: dict[str, str], found: Novelty | None) -> Work:
     id, kind = job.hypotheses[0], FULL_REVIEW if dossier.evidence.sources or found else job.kind
     review = Review.model_validate({"hypothesis": id, "kind": kind, "novelty": found, **judgement})
-    return {"result": Result(reviews=[review], citations={id: cited_in(reply, dossier.evidence)})}
+    citations = cited_in(reply, dossier.evidence)
+    if (
+        isinstance(reply, Comparison)
+        and found
+        and reply.closest_quote.strip()
+        and found.passage != clean(reply.closest_quote)
+    ):
+        # It failed the check, and is listed as any invented quote is.
+        failed = Cited(claim="Named as the closest paper.", source=reply.closest_source, quote=reply.closest_quote)
+        citations += dossier.evidence.citations([failed])
+    return {"result": Result(reviews=[review], citations={id: citations})}
 
 
 @cache

@@ -11,7 +11,11 @@ def verdict(
 ) -> Novelty:
     """`quote` is from `closest`, and has been checked."""
     reach = list(dict.fromkeys(name for search in searches for name in search.reach))
-    ran = tuple(f"“{search.query}” in {listed(search.reach)}" for search in searches if search.reach)
+    ran = tuple(
+        f"“{search.query}” in {listed(search.reach)}" + f", sent out as “{search.sent}”" * bool(search.sent)
+        for search in searches
+        if search.reach
+    )
     if not reach:
         return Novelty(summary="Not checked: no literature could be searched.")
     wider = "" if any(search.is_online for search in searches) else "; the wider literature was not searched"

@@ -17,9 +17,9 @@ from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Wor
 from coscientist.domain.contract import RESEARCH, Context, Job, Result, StudyState
 from coscientist.domain.errors import NoAnswer
 from coscientist.domain.evidence import Finding
+from coscientist.domain.quotes import is_quoted, references_in
 from coscientist.domain.records import FINDING, FOCUS_AREA, RESEARCH_TASK, WARNING, Note
 from coscientist.domain.text import one_line
-from coscientist.domain.words import is_quoted
 
 LEAD_JOB = "lead"
 SUBAGENT_JOB = "subagent"
@@ -112,8 +112,11 @@ async def report(state: Inquiry, runtime: Tools) -> Inquiry:
         if state["round"] == 1:
             raise
         reply = None
-    notes = [_note(cited, task, evidence) for cited in reply.findings[:MOST_FINDINGS]] if reply else []
-    return {"result": Result(notes=[*earlier.notes, *notes]), "queries": reply.follow_up if reply else []}
+    notes = dict.fromkeys(_note(cited, task, evidence) for cited in (reply.findings if reply else ()))
+    kept = [
+        note for kind in (FINDING, WARNING) for note in [note for note in notes if note.kind == kind][:MOST_FINDINGS]
+    ]
+    return {"result": Result(notes=[*earlier.notes, *kept]), "queries": reply.follow_up if reply else []}
 
 
 async def _read(context: Context, task: Task, evidence: Evidence, round: int) -> Report:
@@ -126,15 +129,13 @@ async def _read(context: Context, task: Task, evidence: Evidence, round: int) ->
 
 
 def _note(cited: Cited, task: Task, evidence: Evidence) -> Note:
-    source = evidence.source(cited.source)
-    if source is None or not is_quoted(cited.quote, source.passage.text):
-        text = (
-            f"An unverified finding was kept out of the briefing, as its source or quote was not found: {cited.claim}"
-        )
+    source, claim = evidence.source(cited.source), evidence.named(cited.claim)
+    papers = [each.passage.paper for each in evidence.sources]
+    names_others = any(not any(paper.is_named_by(name) for paper in papers) for name in references_in(claim))
+    if source is None or names_others or not is_quoted(cited.quote, source.passage.text):
+        text = f"An unverified finding was kept out of the briefing, as a source or its quote was not found: {claim}"
         return Note(kind=WARNING, text=one_line(text, 300))
-    finding = Finding(
-        objective=task.objective, claim=evidence.named(cited.claim), quote=cited.quote, passage=source.passage
-    )
+    finding = Finding(objective=task.objective, claim=claim, quote=cited.quote, passage=source.passage)
     return Note(kind=FINDING, text=finding.model_dump_json(exclude_defaults=True))
 
 

@@ -57,7 +57,7 @@ def _read(path: Path) -> tuple[list[Piece], list[str]]:
             return _as_notes(list(notes.passages(clean(text))))
         found = [sheets.read_delimited(text)]
     tables = [table for sheet in found for table in tables_in(sheet)]
-    if not any(table.rows for table in tables):
+    if not any(table.rows or len(table.around) > 1 for table in tables):
         raise Unreadable("it has no rows of observations; put them under one row of column names")
     return [piece for table in tables for piece in summaries.pieces(table)], list(map(summaries.reading, tables))
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from coscientist.domain.document import Piece
 from coscientist.domain.text import counted, listed, one_line
-from coscientist.literature.lab_data.tables import Column, Table
+from coscientist.literature.lab_data.columns import Column
+from coscientist.literature.lab_data.tables import Table
 from coscientist.literature.readers.sheets import DELIMITERS, Row, as_text
 
 MOST_GROUPS = 12
@@ -32,6 +33,7 @@ def reading(table: Table) -> str:
         numbers = [str(row.number) for row in table.around]
         lines.append(f"Kept as notes, not as observations: row {', '.join(numbers[:10])}{', …' * (len(numbers) > 10)}.")
     lines += (_overall(table, column) for column in table.columns[:MOST_SUMMARISED])
+    lines += (f"An empty {c.name} continues the one above." for c in table.columns if c.is_filled_down)
     respelled = [f"{odd!r} as {usual!r}" for column in table.columns for odd, usual in column.respelled.items()]
     if respelled:
         lines.append(f"Counted as the same: {', '.join(respelled[:10])}{', …' * (len(respelled) > 10)}.")

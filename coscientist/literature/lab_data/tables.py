@@ -1,35 +1,19 @@
 """Finds the tables in a sheet: their headers, their rows of observations, and what is only written around them."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from coscientist.domain.text import one_line
 from coscientist.literature.fields import Unreadable
 from coscientist.literature.lab_data import numbers
+from coscientist.literature.lab_data.columns import MOSTLY, Column, carried_on, filled_down, read_column
 from coscientist.literature.readers.sheets import TOTAL, Cell, Row, Sheet, as_text
 
-_IDENTIFIER = re.compile(r"(.*[ _.])?(id|no\.?|nr\.?|date|datum)|#|index|row|rep|replicate|sample|subject|well", re.I)
-# The share of a column's cells that must be numbers.
-MOSTLY = 0.6
-
-
-@dataclass(frozen=True)
-class Column:
-    """`values` has a number or None for each row, and is empty for a column of text."""
-
-    name: str
-    texts: list[str]
-    values: list[float | None]
-    unit: str = ""
-    # Each spelling in the file that was counted as another.
-    respelled: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def is_identifier(self) -> bool:
-        return _IDENTIFIER.fullmatch(self.name) is not None
+# A table that has a total or a mean may have these beside it. Otherwise "SD" may as well mean short days.
+_STATISTIC = re.compile(r"(sd|se|sem|n|min|max|minimum|maximum|count|cv|%cv|std?\.? ?(dev|err)\w*\.?|variance):?", re.I)
+_TEST_RESULT = re.compile(r"p[ -]value:?|t-test:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -68,16 +52,23 @@ def _table(sheet: Sheet, block: list[Row]) -> Table:
     usual = max(
         Counter(row.filled for row in block if row.filled > 1).items(), key=lambda pair: pair[::-1], default=(1, 0)
     )[0]
-    start = next((i for i, row in enumerate(block) if row.filled >= MOSTLY * usual and not _is_remark(row, usual)), 0)
+    start = next((i for i in range(len(block)) if _starts_table(block[i : i + 2], usual)), 0)
     header = _header(block[start:])
-    rows, around = [], block[:start]
-    for row in block[start + len(header) :]:
+    body = [row for row in block[start + len(header) :] if not (header and row.cells == header[0].cells)]
+    rows: list[Row] = []
+    around, summing_up, sections, section = block[:start], _summing_up(body), [], ""
+    for row in body:
         first = as_text(next(cell for cell in row.cells if cell != ""))
-        is_footnote = _is_remark(row, usual) and (len(first.split()) > 2 or not first[0].isalnum() or ":" in first)
-        if TOTAL.fullmatch(first) or (is_footnote and not numbers.is_number(first)):
+        is_remark = _is_remark(row, usual) and not numbers.is_number(first)
+        if row.number in summing_up or (
+            is_remark and (len(first.split()) > 2 or not first[0].isalnum() or ":" in first)
+        ):
             around.append(row)
-        elif not (header and row.cells == header[0].cells):
+        elif is_remark and (section or not rows):
+            section = first
+        else:
             rows.append(row)
+            sections.append(section)
     if not rows:
         return Table(sheet, [], [], [], block)
     names = _names(sheet, header, rows)
@@ -87,15 +78,53 @@ def _table(sheet: Sheet, block: list[Row]) -> Table:
     for name, column, own in zip(names, cells, marks, strict=True):
         if any(cell != "" for cell in column):
             mark = _decimal_mark(name, column, rows, own or set().union(*marks))
-            columns.append(_column(name, column, mark))
+            columns.append(read_column(name, column, mark))
             used |= {mark} if columns[-1].values else set()
+    columns[0] = filled_down(columns[0])
+    columns = [Column("section", sections, [])] * bool(section) + columns
     return Table(sheet, header, rows, columns, around, "," in used)
+
+
+def _starts_table(rows: list[Row], usual_width: int) -> bool:
+    # A name may stand over several columns of replicates.
+    is_sparse_header = rows[0].filled > 1 and _is_all_text(rows[0]) and not _is_all_text(rows[-1])
+    return (is_sparse_header or rows[0].filled >= MOSTLY * usual_width) and not _is_remark(rows[0], usual_width)
+
+
+def _summing_up(rows: list[Row]) -> set[int]:
+    """The numbers of the rows that hold totals and statistics, by a label in their first or second cell."""
+    found = set()
+    for place in (0, 1):
+        labels = {
+            row.number: as_text(cells[place]) for row in rows if len(cells := [c for c in row.cells if c != ""]) > place
+        }
+        totals, statistics, tests = (
+            {number for number, label in labels.items() if words.fullmatch(label)}
+            for words in (TOTAL, _STATISTIC, _TEST_RESULT)
+        )
+        is_a_grade = len(totals) > 1 and {labels[number].lower() for number in totals} == {"average"}
+        if totals and (statistics or not (place or is_a_grade)):
+            found |= totals | statistics
+        found |= tests
+    return found
+
+
+def _heads_with_numbers(first: Row, below: list[Row]) -> bool:
+    """As doses do, which have units where their columns have none, and a plate's columns, beside an empty corner."""
+
+    def units(row: Row) -> set[int]:
+        return {i for i, cell in enumerate(row.cells) if (number := numbers.parse(cell, ".")) and number.unit}
+
+    has_corner = first.cells[0] == "" and all(row.cells[0] != "" for row in below)
+    return bool(below) and (has_corner or bool(units(first) and not any(units(row) & units(first) for row in below)))
 
 
 def _header(rows: list[Row]) -> list[Row]:
     """One row, two where the second has units or subheadings, or none where the first is already data."""
     first, below = rows[0], rows[1:21]
     is_numeric = [numbers.is_number(cell) for cell in first.cells]
+    if any(is_numeric) and _heads_with_numbers(first, below):
+        return [first]
     if all(number or cell == "" for number, cell in zip(is_numeric, first.cells, strict=True)):
         return []
     if any(is_numeric) and below and is_numeric == [numbers.is_number(cell) for cell in below[0].cells]:
@@ -124,6 +153,8 @@ def _names(sheet: Sheet, header: list[Row], rows: list[Row]) -> list[str]:
                     f"row {row.number} has {len(row.cells)} cells under {len(parts[0])} column names; "
                     f"put quotation marks around cells that hold a {sheet.delimiter!r}, or name every column"
                 )
+    if parts and sum(map(bool, parts[0])) < MOSTLY * len(parts[0]):
+        parts[0] = carried_on(parts[0])
     names: list[str] = []
     for index in range(max(len(row.cells) for row in rows)):
         letters = ("" if index < 26 else chr(64 + index // 26)) + chr(65 + index % 26)
@@ -143,34 +174,6 @@ def _decimal_mark(name: str, cells: list[Cell], rows: list[Row], proven: set[str
             )
     # With no doubtful cell each is read in the only way that it can be.
     return "."
-
-
-def _column(name: str, cells: list[Cell], mark: str) -> Column:
-    texts = [
-        "" if numbers.is_missing(cell) and str(cell).lower() != "none" else one_line(as_text(cell)) for cell in cells
-    ]
-    parsed = [numbers.parse(cell, mark) or numbers.parse(cell, ",") for cell in cells]
-    units = {number.unit for number in parsed if number} - {""}
-    present = sum(not numbers.is_missing(cell) for cell in cells)
-    # Milligrams and grams cannot be averaged, so such a column stays text.
-    if len(units) > 1 or sum(number is not None for number in parsed) < max(1, MOSTLY * present):
-        respelled = {} if units else _respellings(texts)
-        return Column(name, [respelled.get(text, text) for text in texts], [], respelled=respelled)
-    return Column(name, texts, [number.value if number else None for number in parsed], "".join(units))
-
-
-def _respellings(texts: list[str]) -> dict[str, str]:
-    """So that "Shade", "SHADE" and "shade." are one group. Case stays apart in short codes and genotypes (Aa, aabb)."""
-    usual: dict[str, str] = {}
-    respelled = {}
-    for text, _ in Counter(texts).most_common():
-        key = unicodedata.normalize("NFKC", text).removesuffix(".")
-        is_plain = key in (key.lower(), key.upper(), key.capitalize(), key.title())
-        if is_plain and len(key) > 2 and not re.fullmatch(r"((\w)\2\W*)+", key, re.IGNORECASE):
-            key = key.lower()
-        if usual.setdefault(key, text) != text:
-            respelled[text] = usual[key]
-    return respelled
 
 
 def _is_all_text(row: Row) -> bool:

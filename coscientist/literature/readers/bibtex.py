@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
 from bibtexparser.model import Entry, ParsingFailedBlock
-from pylatexenc import latex2text, latexwalker
 
 from coscientist.literature.fields import person
+from coscientist.literature.readers.latex import plain_text
 from coscientist.literature.readers.records import Record, by_usual_names
 
 SIGNATURE = re.compile(r"^[ \t]*@[A-Za-z][\w ]{1,30}\s*[{(]", re.MULTILINE)
@@ -60,7 +59,7 @@ def _value(value: str, strings: dict[str, str]) -> str:
 def _fields(entry: Entry, raw: dict[str, str]) -> dict[str, Any]:
     fields = by_usual_names(raw)
     fields.setdefault("title", raw.get("chapter") or raw.get("booktitle") or raw.get("shorttitle", ""))
-    fields |= {name: _plain(fields[name]) for name in _IN_LATEX if name in fields}
+    fields |= {name: plain_text(fields[name]) for name in _IN_LATEX if name in fields}
     fields |= {name: fields[name].strip('{}"') for name in ("volume", "issue", "pmid", "url") if name in fields}
     listed = " ".join(fields.get("authors", "").split())
     # Some exports wrap the whole list in a second pair of braces.
@@ -71,35 +70,9 @@ def _fields(entry: Entry, raw: dict[str, str]) -> dict[str, Any]:
         "type": f"{entry.entry_type} {archive}",
         "date": fields.get("date", "") + ("" if "date" in raw else f" {raw.get('month', '').strip('{}')}"),
         # A name in braces of its own is a group's.
-        "authors": [_plain(n) if _is_braced(n) else person(_plain(n)) for n in names if n != "others"],
+        "authors": [plain_text(n) if _is_braced(n) else person(plain_text(n)) for n in names if n != "others"],
     }
 
 
 def _is_braced(text: str) -> bool:
     return re.fullmatch(r"\{(?:[^{}]|\{[^{}]*\})*\}", text) is not None
-
-
-def _plain(text: str) -> str:
-    if "\\" not in text and not re.search(r"\$[_^]", text):
-        return re.sub("[{}]", "", text).replace("---", "—").replace("--", "–").replace("``", "“").replace("''", "”")
-    # Exports leave these bare, and LaTeX would drop the rest of the line after a percent sign.
-    text = re.sub(r"(?<!\\)([%&#])", r"\\\1", text)
-    if len(re.findall(r"(?<!\\)\$", text)) % 2:
-        text = re.sub(r"(?<!\\)\$", r"\\$", text)
-    text = re.sub(r"\$[_^]\{?([^${}]*)\}?\$", r"\1", text)
-    try:
-        return str(_latex().latex_to_text(text))
-    except (latexwalker.LatexWalkerError, LookupError, AttributeError, TypeError, ValueError):
-        return re.sub(r"\\[a-zA-Z]+|[{}\\]", "", text)
-
-
-@cache
-def _latex() -> Any:
-    context = latex2text.get_default_latex_context_db()
-    signs = {"textless": "<", "textgreater": ">", "textbackslash": "\\", "textbar": "|", "textunderscore": "_",
-             "textquotesingle": "'", "textasciitilde": "~", "textbraceleft": "{", "textbraceright": "}",
-             "textasciicircum": "^", "LaTeX": "LaTeX", "TeX": "TeX"}  # fmt: skip
-    macros = [latex2text.MacroTextSpec(name, sign) for name, sign in signs.items()]
-    macros += [latex2text.MacroTextSpec(name, discard=False) for name in ("texttt", "textsf", "mbox", "textup")]
-    context.add_context_category("exports", prepend=True, macros=macros)
-    return latex2text.LatexNodes2Text(context)

@@ -2,17 +2,18 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from coscientist.domain.document import Document
+from coscientist.domain.document import Document, Piece
 from coscientist.domain.errors import InputError
 from coscientist.domain.passages import LONGEST_WHOLE_ABSTRACT, split
 from coscientist.domain.text import clean, decode, read_bytes
 from coscientist.literature.fields import Unreadable, paper_from
-from coscientist.literature.readers import bibtex, json_records, notes, paper_table, pdf, sheets, tagged
+from coscientist.literature.readers import bibtex, json_records, labelled, notes, paper_table, pdf, sheets, tagged
 from coscientist.literature.readers.links import Attachments, linked_pdfs
 from coscientist.literature.readers.records import Record
 from coscientist.literature.readers.walk import Paths, files_in
@@ -22,6 +23,8 @@ MAX_NOTE_CHARACTERS = 10_000_000
 MAX_RECORDS = 200_000
 _PROSE = ("", ".md", ".markdown", ".txt", ".text", ".rst", ".qmd", ".rmd")
 _SUPPORTED = "PDF, BibTeX, RIS, MEDLINE, CSL-JSON, CSV, xlsx, Markdown or text"
+# How the plain text of Scopus and the summaries and abstracts of PubMed begin.
+_FOR_READING = re.compile(r"Scopus\s+EXPORT DATE|1[.:] (?s:.{0,20000}?)\bPMID: \d+(?s:.{0,500}?)\n\n2[.:] ")
 Progress = Callable[[list[Path]], Iterable[Path]]
 
 
@@ -48,15 +51,25 @@ def read_papers(paths: Paths, progress: Progress = iter) -> Reading:
             linked |= {file.resolve(): document for file in found}
             reading.missing_pdfs += () if found else document.links[:1]
     pdfs = [file.resolve() for file in files if file.suffix.lower() == ".pdf"]
-    joined: dict[int, Document] = {}
+    joined: defaultdict[int, dict[tuple[Piece, ...], str]] = defaultdict(dict)
     for path in progress(list(dict.fromkeys([*linked, *pdfs]))):
         for document in _documents(path, reading):
             if (record := linked.get(path)) is None:
                 reading.documents.append(document)
-            elif id(record) not in joined:
-                joined[id(record)] = replace(record, body=document.body)
-    reading.documents = [joined.get(id(document), document) for document in reading.documents]
+            else:
+                joined[id(record)].setdefault(document.body, path.name)
+    reading.documents = [_with_pdfs(document, joined.get(id(document), {})) for document in reading.documents]
     return reading
+
+
+def _with_pdfs(record: Document, names: Mapping[tuple[Piece, ...], str]) -> Document:
+    """With several, such as a paper and its supplement, a page is named with its file."""
+    pieces = [
+        replace(piece, location=f"{name}, {piece.location}") if len(names) > 1 else piece
+        for body, name in names.items()
+        for piece in body
+    ]
+    return replace(record, body=tuple(pieces)) if pieces else record
 
 
 def _documents(path: Path, reading: Reading) -> Iterator[Document]:
@@ -103,7 +116,8 @@ def _contents(path: Path) -> Iterable[Document | Record]:
     if suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', raw):
         return json_records.read(raw.strip().replace("\ufeff", ""))
     text = clean(raw)
-    readers = [(dialect.start, dialect.read) for dialect in tagged.DIALECTS] + [(bibtex.SIGNATURE, bibtex.read)]
+    readers = [(dialect.start, dialect.read) for dialect in tagged.DIALECTS]
+    readers += [(bibtex.SIGNATURE, bibtex.read), (labelled.SIGNATURE, labelled.read)]
     # A note may quote a record, and an export may open with a few lines about itself.
     reach = 1 if suffix in (".md", ".markdown", ".csv", ".tsv") else 2000 if suffix in _PROSE else len(text)
     starts = [(start.start(), read) for pattern, read in readers if (start := pattern.search(text, 0, reach + 60))]
@@ -111,6 +125,8 @@ def _contents(path: Path) -> Iterable[Document | Record]:
         return first[1](text)
     if re.match(r"<(\?xml|!doctype|html|xml)", text, re.IGNORECASE):
         raise Unreadable("it is XML or a web page; export the references as RIS or BibTeX, or download the PDF itself")
+    if suffix != ".md" and _FOR_READING.match(text):
+        raise Unreadable("it is a list of papers laid out for reading; export them as RIS, CSV or in PubMed format")
     if suffix in (".csv", ".tsv", ".tab", ".xls"):
         return paper_table.read([sheets.read_delimited(raw)])
     with suppress(Unreadable):

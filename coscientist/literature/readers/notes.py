@@ -22,7 +22,9 @@ def read(text: str, path: Path) -> Document:
     first_line, _, rest = text.partition("\n")
     title = heading[1] if heading else first_line.lstrip("# ") if rest and len(first_line) < LONGEST_HEADING else ""
     fields = {"id": re.sub(r"\s+", "-", path.stem), "title": title if re.search(r"\w", title) else path.stem}
-    return Document(paper_from(fields | {"type": "other"} | by_usual_names(stated), path.name), tuple(passages(text)))
+    # Every folder has its notes.md.
+    source = f"{path.resolve().parent.name}/{path.name}"
+    return Document(paper_from(fields | {"type": "other"} | by_usual_names(stated), source), tuple(passages(text)))
 
 
 def passages(text: str) -> Iterator[Piece]:

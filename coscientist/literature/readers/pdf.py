@@ -16,8 +16,8 @@ import pypdfium2.raw
 
 from coscientist.domain.document import Document, Piece
 from coscientist.domain.passages import split
+from coscientist.domain.quotes import is_quoted
 from coscientist.domain.text import one_line
-from coscientist.domain.words import is_quoted
 from coscientist.literature.fields import DOI, Unreadable, find_doi, paper_from, people
 
 MAX_PAGES = 3000

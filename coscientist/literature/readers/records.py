@@ -9,20 +9,21 @@ from typing import Any
 _NAMES = {
     "title": "title articletitle documenttitle papertitle itemtitle primarytitle ti titel titre título originaltitle",
     "abstract": "abstract abstractnote abstracttext ab summary résumé resumen zusammenfassung originalabstract",
-    "authors": "authorfullnames af authors author authornames au creators autoren auteurs autores editors editor",
+    "authors": "authorfullnames authorsfullname af authors author authornames au creators autoren "
+    "auteurs autores editors editor",
     "venue": "journal journaltitle containertitle sourcetitle publicationtitle journalbook venue booktitle publication "
     "so secondarytitle source school institution publisher",
     "date": "publicationdate issued date dateofpublication published",
-    "year": "publicationyear year pubyear py yr jahr année año",
+    "year": "publicationyear year pubyear py yr jahr année año yearofpublication ea earlyaccessdate",
     "volume": "volume vl",
     "issue": "issue number is",
     "pages": "pages page",
     "first_page": "pagestart startpage bp",
     "last_page": "pageend endpage ep",
-    "doi": "doi di doilink itemdoi",
+    "doi": "doi digitalobjectidentifier di doilink itemdoi",
     "pmid": "pmid pubmedid medlinepmid pm",
     "url": "url link pdflink fulltextlink openurllink",
-    "id": "id citationkey key docid paperid eid ut utuniquewosid",
+    "id": "ut utuniquewosid id citationkey key docid paperid eid",
     "type": "documenttype itemtype publicationtype referencetype dt type",
     "files": "file files fileattachments pdf localurl",
     "text": "fulltext text body",
@@ -59,7 +60,7 @@ def by_usual_names(raw: Mapping[str, Any]) -> dict[str, Any]:
     if citation and fields["venue"] == given.get("source"):
         fields = {"year": citation[2], **fields, "venue": citation[1]}
     # Zotero keeps the PMID among its extra notes.
-    if pmid := re.search(r"PMID: ?(\d+)", str(fields.pop("extra", ""))):
+    if pmid := re.search(r"PMID: ?(\d+)", str(fields.get("extra", ""))):
         fields.setdefault("pmid", pmid[1])
     return completed(fields)
 
@@ -69,6 +70,8 @@ def completed(fields: dict[str, Any]) -> dict[str, Any]:
     year, date = str(fields.pop("year", ""))[:40], str(fields.get("date", ""))
     if year[:4] not in date:
         fields["date"] = year if re.search(r"\d{4}", date) else f"{year} {date}"
+    if re.search(r"\bRETRACTED\b", str(fields.pop("extra", ""))):
+        fields["retracted"] = True
     span = [str(page) for name in ("first_page", "last_page") if (page := fields.pop(name, ""))]
     return {"pages": "-".join(span), **fields}
 

@@ -19,7 +19,7 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 1000
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 # The label of a row that sums up the others.
-TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|median|sd|sem|std\.? ?dev\.?):?", re.I)
+TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|median):?", re.I)
 _SAMPLE_ROWS = 60
 # A number is a float only where a workbook stored it as one, so that it needs no guess at its decimal mark.
 Cell = str | float

@@ -77,6 +77,7 @@ DIALECTS = (
         title="TI T1 CT BT ST", abstract="AB N2", authors="AU A1 A2 ED", venue="JF T2 JO JA J2 PB", year="PY Y1",
         date="DA", volume="VL", issue="IS", first_page="SP", last_page="EP", doi="DO DI L3 L2 M3", pmid="PM C5",
         url="UR", id="ID", type="TY", subtype="M3", files="L1", database="DB DP", accession="AN",
+        extra="N1",
     ),
     _dialect(
         r"^PMID-", r"([A-Z]{2,4}) *-(?: |$)",
@@ -85,8 +86,8 @@ DIALECTS = (
     ),
     _dialect(
         r"^PT [A-Z]$", r"([A-Z][A-Z0-9])(?: |$)",
-        title="TI", abstract="AB", authors="AF AU", group="CA", venue="SO", year="PY", date="PD", volume="VL",
-        issue="IS", first_page="BP", last_page="EP", doi="DI", pmid="PM", id="UT", type="DT",
+        title="TI", abstract="AB", authors="AF AU", group="CA", venue="SO", year="PY EA", date="PD",
+        volume="VL", issue="IS", first_page="BP", last_page="EP", doi="DI", pmid="PM", id="UT", type="DT",
     ),
     _dialect(
         r"^<\d+\.? ?>\n(?=[A-Z]{2,3} +- )", r"([A-Z][A-Z0-9]{1,2}) +-(?: |$)",

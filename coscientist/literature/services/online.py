@@ -27,6 +27,7 @@ class Online:
         self._http = httpx2.AsyncClient(timeout=ATTEMPT_SECONDS) if names else None
         self._clients = [Client(SERVICES[name](), self._http, outbox) for name in names if self._http]
         self._privacy = Privacy(private)
+        self.keywords = self._privacy.keywords
         self._warn = warn
         self._refusals: Counter[Client] = Counter()
 
@@ -36,7 +37,7 @@ class Online:
 
     async def search(self, query: str, before: str | None) -> dict[str, list[Paper]]:
         """By the label of each service that answered."""
-        words = self._privacy.keywords(query)
+        words = self.keywords(query)
         searches = {
             client.service.label: self._patiently(
                 client, client.service.search(client.fetch, words, PAPERS_A_SERVICE, before)
