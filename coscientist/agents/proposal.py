@@ -44,7 +44,7 @@ def _bare_factor(title: str) -> str:
     if not title.startswith(FACTOR_OPENING):
         return title
     factor = re.split(r", | (?:which|that|to) |(?<=\w\w)\. ", title.removeprefix(FACTOR_OPENING))[0]
-    return re.sub(r"^the ((use|presence|implementation|application) of (an? |the )?)?", "", factor) or title
+    return re.sub(r"^the ((use|presence|implementation|application) of (an? |the )?|unique )?", "", factor) or title
 
 
 async def evidence_for(job: Job, context: Context, about: str) -> Evidence:

@@ -47,9 +47,6 @@ class LocalModel(OpenAIModel):
         if any(field.get("type") == "array" for field in request.schema.get("properties", {}).values()):
             # Without it a small model fills a list with one item, over and over.
             body |= {"repeat_penalty": 1.15, "repeat_last_n": 128}
-        elif not request.is_verdict:
-            # Breaks a loop of a few words, and looks back too little to hinder quoting the prompt.
-            body |= {"dry_multiplier": 0.8, "dry_allowed_length": 3, "dry_penalty_last_n": 32}
         body["chat_template_kwargs"] = {"enable_thinking": False}
         return body
 

@@ -22,7 +22,7 @@ FRUITLESS_LIMIT = 8
 TRIES_FOR_A_FIRST_CHILD = 3
 LARGEST_GENERATION_SHARE = 2 / 3
 # While hypotheses are still being written, this share of their matches is played. The rest sorts out the final table.
-MATCHES_UP_FRONT = 0.65
+MATCHES_UP_FRONT = 0.45
 # With the pool complete, matches go on until the ranking settles or this many times the usual number are played.
 OVERTIME = 4
 # Research starts only in a budget with room for a few ranked hypotheses, and then takes a twelfth of the rest.

@@ -159,6 +159,10 @@ class _Run:
                 self._reporter.warn(
                     f"{name} is a small model. It gives a first look, not research-grade ideas, and gets facts wrong."
                 )
+        if self.sources.has_literature and not setup.roster.info_for(GENERATION).profile.reasons_well:
+            self._reporter.warn(
+                "A supported citation shows what its source says; a small model's idea may not follow from it."
+            )
 
     def _heartbeat(self) -> None:
         # An agent may have swallowed the error, but the run must still stop.

@@ -12,7 +12,7 @@ from tests.helpers import new_study
 @pytest.mark.servers
 def test_the_gain_survives_a_pool_that_grows_during_the_run():
     ours, theirs = [], []
-    for seed in range(20):
+    for seed in range(60):
         model = SimulatedModel(seed=seed, order_bias=0.6, evolution_gain=-0.5)
         report = new_study(model, seed=seed, concurrency=1).run(Budget(calls=300)).report()
         assert report.rating_history[0].hypotheses < len(report.hypotheses) / 3
@@ -21,11 +21,14 @@ def test_the_gain_survives_a_pool_that_grows_during_the_run():
         world = World(truth, lambda a, b, t=truth, r=random: float(r.logistic() < t[a] - t[b] + 0.6))
         assert len(report.matches) <= 4.5 * len(truth)
         ours.append(recall(world, np.array([h.elo for h in report.hypotheses])))
-        theirs.append(np.mean([random_elo_recall(world, [4, 8], 20 * seed + repeat) for repeat in range(10)], axis=0))
+        theirs.append(
+            np.mean([random_elo_recall(world, [4, 8, 12], 20 * seed + repeat) for repeat in range(10)], axis=0)
+        )
 
-    with_equal_calls, with_twice_the_calls = np.mean(theirs, axis=0)
-    print(f"ours {np.mean(ours):.2f}; random pairs at 4n {with_equal_calls:.2f}, at 8n {with_twice_the_calls:.2f}")
-    assert np.mean(ours) > with_twice_the_calls > with_equal_calls
+    random_pairs, error = np.mean(theirs, axis=0), np.std(ours) / len(ours) ** 0.5
+    print(f"ours {np.mean(ours):.2f} (standard error {error:.2f}); random pairs at 4n, 8n, 12n {random_pairs.round(2)}")
+    assert np.mean(ours) - 3 * error > random_pairs[0]
+    assert np.mean(ours) > random_pairs[1]
 
 
 def test_a_judge_that_always_picks_the_first_is_a_warning():

@@ -21,9 +21,12 @@ class Critique(BaseModel):
     advice: Words = opening("A new hypothesis should ")
 
 
-class Overview(BaseModel):
+class ShortOverview(BaseModel):
     summary: Words = opening("The leading hypotheses focus on ")
     open_questions: Words = opening("It is not yet known whether ")
+
+
+class Overview(ShortOverview):
     next_step: Words = opening("The first experiment should compare ")
 
 
@@ -65,7 +68,15 @@ async def overview(state: Work, runtime: Tools) -> Work:
     leaders = [context.hypothesis(id) for id in job.hypotheses]
     if context.profile.reasons_well:
         shown = "\n\n".join(f"{h.id}: {in_full(h)}\nReviews: {reviews_of(h)}" for h in leaders)
+        reply = await context.ask("overview", context.prompt("overview", leaders=shown), Overview)
+        parts = list(reply.model_dump().values())
     else:
         shown = bullets([h.statement for h in leaders[:LEADERS_IN_SHORT_OVERVIEW]])
-    reply = await context.ask("overview", context.prompt("overview", leaders=shown), Overview)
-    return {"result": Result(notes=[Note(kind=OVERVIEW, text="\n\n".join(reply.model_dump().values()))])}
+        short = await context.ask("overview", context.prompt("overview", leaders=shown), ShortOverview)
+        # Asked for one experiment on several ideas, a small model lists their combinations without end.
+        parts = [
+            short.summary,
+            short.open_questions,
+            *(f"To test {h.id}: {h.experiment}" for h in leaders[:1] if h.experiment),
+        ]
+    return {"result": Result(notes=[Note(kind=OVERVIEW, text="\n\n".join(parts))])}
