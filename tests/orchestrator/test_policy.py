@@ -35,7 +35,7 @@ def test_matches_come_first_while_they_lag_or_a_newcomer_waits():
 
 
 def test_a_settled_table_frees_calls_for_new_ideas():
-    assert wanted(verdicts=65)[0] == "ranking" != wanted(verdicts=65, settled=True)[0]
+    assert wanted(verdicts=46)[0] == "ranking" != wanted(verdicts=46, settled=True)[0]
 
 
 def test_second_reviews_go_deeper_when_they_change_verdicts():
