@@ -1,7 +1,6 @@
 """The facade: one durable, named study. The command line is a client of it."""
 
 import asyncio
-import os
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from coscientist.domain.events import Event
 from coscientist.domain.goal import Goal
 from coscientist.domain.records import DIRECTIVE, PERSON, Hypothesis, Match, Note
 from coscientist.domain.text import clean, one_line
+from coscientist.literature.readers.walk import FilePath
 from coscientist.memory import studies
 from coscientist.memory.database import StudyFile, study_file_path
 from coscientist.memory.findings import Findings
@@ -30,7 +30,6 @@ from coscientist.report.build import build_report
 from coscientist.report.document import Report
 
 MAX_DIRECTIVE_CHARACTERS = 2000
-FilePath = str | os.PathLike[str]
 
 
 class Study:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
+from coscientist.domain.evidence import Paper
 from coscientist.domain.words import UNSPACED
 
 SHORTEST_QUOTE_TOKENS = 4
@@ -36,6 +38,11 @@ def is_quoted(quote: str, text: str) -> bool:
 def references_in(text: str) -> list[str]:
     """An author and year, a DOI or another identifier, or a source's label."""
     return [re.sub("[()]", "", found[0]).rstrip(".,;") for found in _REFERENCE.finditer(text)]
+
+
+def unknown_references(text: str, papers: Collection[Paper]) -> list[str]:
+    """Those that name none of the papers."""
+    return [name for name in references_in(text) if not any(paper.is_named_by(name) for paper in papers)]
 
 
 def _tokens(text: str) -> list[str]:

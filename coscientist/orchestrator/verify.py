@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from coscientist.domain.contract import Result
 from coscientist.domain.evidence import JUDGED, Citation, Passage
-from coscientist.domain.quotes import is_quoted, references_in
+from coscientist.domain.quotes import is_quoted, unknown_references
 from coscientist.domain.records import Hypothesis
 
 
@@ -65,6 +65,5 @@ def _checked(citation: Citation, agent: str, shown: Sequence[Passage]) -> Citati
 
 def _in_prose(texts: Iterable[str], shown: Sequence[Passage]) -> Iterator[Citation]:
     """References written into the text itself, unless they name a paper that the job was given."""
-    for reference in (reference for text in texts for reference in references_in(text)):
-        if not any(passage.paper.is_named_by(reference) for passage in shown):
-            yield Citation(paper_id=reference, quote="")
+    papers = [passage.paper for passage in shown]
+    return (Citation(paper_id=name, quote="") for text in texts for name in unknown_references(text, papers))

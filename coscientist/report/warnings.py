@@ -7,7 +7,7 @@ from coscientist.agents.meta_review import OVERVIEW_JOB
 from coscientist.domain.contract import META_REVIEW, RANKING
 from coscientist.domain.evidence import Citation, Paper
 from coscientist.domain.model import Outcome
-from coscientist.domain.quotes import references_in
+from coscientist.domain.quotes import unknown_references
 from coscientist.domain.records import Hypothesis
 from coscientist.domain.settings import StudyRecord
 from coscientist.domain.text import counted
@@ -82,7 +82,7 @@ def about_tools(failures: Sequence[tuple[str, int, str]]) -> Iterator[str]:
 
 
 def about_overview(jobs: Sequence[StoredJob], overview: str, papers: Mapping[str, Paper]) -> Iterator[str]:
-    if unknown := [name for name in references_in(overview) if not any(p.is_named_by(name) for p in papers.values())]:
+    if unknown := unknown_references(overview, papers.values()):
         yield f"The overview names references that are unverified and may be invented: {_some(unknown)}."
     done = [job for job in jobs if job.status == "done"]
     written = max((job.id for job in done if (job.agent, job.job.kind) == (META_REVIEW, OVERVIEW_JOB)), default=0)

@@ -17,7 +17,7 @@ from coscientist.agents.graph import Graph, GraphAgent, Scope, Tools, Words, Wor
 from coscientist.domain.contract import RESEARCH, Context, Job, Result, StudyState
 from coscientist.domain.errors import NoAnswer
 from coscientist.domain.evidence import Finding
-from coscientist.domain.quotes import is_quoted, references_in
+from coscientist.domain.quotes import is_quoted, unknown_references
 from coscientist.domain.records import FINDING, FOCUS_AREA, RESEARCH_TASK, WARNING, Note
 from coscientist.domain.text import one_line
 
@@ -130,8 +130,7 @@ async def _read(context: Context, task: Task, evidence: Evidence, round: int) ->
 
 def _note(cited: Cited, task: Task, evidence: Evidence) -> Note:
     source, claim = evidence.source(cited.source), evidence.named(cited.claim)
-    papers = [each.passage.paper for each in evidence.sources]
-    names_others = any(not any(paper.is_named_by(name) for paper in papers) for name in references_in(claim))
+    names_others = unknown_references(claim, [each.passage.paper for each in evidence.sources])
     if source is None or names_others or not is_quoted(cited.quote, source.passage.text):
         text = f"An unverified finding was kept out of the briefing, as a source or its quote was not found: {claim}"
         return Note(kind=WARNING, text=one_line(text, 300))
