@@ -12,7 +12,8 @@ SHORTEST_QUOTE_TOKENS = 4
 _NUMBER = r"(?:(?<![\w%)])- ?)?(?:\d+(?:[.,]\d+)*|(?<![\w.)])\.\d+)"
 _TOKEN = re.compile(rf"[{UNSPACED}]|(?:{_NUMBER}|[^\W\d_{UNSPACED}]+)(?:[-+](?![\w-]))?|[<>=≤≥%±+^↑↓]")
 
-_NAME = r"(?!(?:Jan|Febr)uary|March|April|May|Ju(?:ne|ly)|August|\w+ber\b|Since)[A-ZÀ-Þ][\w'’-]+"
+_NO_NAME = "January|February|March|April|May|June|July|August|September|October|November|December|Since"
+_NAME = rf"(?!(?:{_NO_NAME})\b)[A-ZÀ-Þ][\w'’-]+"
 _PAIR, _YEAR = rf"{_NAME} (?:and|&) {_NAME}", r"(?:19|20)\d\d"
 _REFERENCE = re.compile(
     "|".join(

@@ -139,6 +139,7 @@ def test_a_changed_sign_or_power_is_another_quote(real, changed):
     [
         ("As Liu et al. (1987) and Alpha and Beta (2019) saw", ["Liu et al. 1987", "Alpha and Beta 2019"]),
         ("Known (Alpha, 2018; Beta 2020), and Gamma (2001) showed it", ["Alpha, 2018", "Beta 2020", "Gamma 2001"]),
+        ("Known (Weber 2018; Mayer 2020) by then (October 2021)", ["Weber 2018", "Mayer 2020"]),
         ("After Hurricane Maria (2017), in spring (March 2018)", []),
     ],
 )
